@@ -8,6 +8,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 
@@ -29,6 +30,26 @@ def walk_files(folder: Path) -> Iterator[tuple[str, Path]]:
         found += [Path(parent, name) for name in names if name != ".git"]
         found += [Path(parent, name) for name in folders if Path(parent, name).is_symlink()]
     return iter(sorted((path.relative_to(folder).as_posix(), path) for path in found))
+
+
+def find_ignoring_case(root: Path, pattern: str) -> list[Path]:
+    """The paths under `root` that Windows would match with this pattern, whose separator is `/`."""
+    found = [root]
+    for part in pattern.split("/"):
+        if all((parent / part).exists() for parent in found):
+            found = [parent / part for parent in found]
+            continue
+        children = (child for parent in found if parent.is_dir() for child in parent.iterdir())
+        found = sorted(child for child in children if fnmatchcase(child.name.lower(), part.lower()))
+    return found
+
+
+def link_or_copy(source: Path, dest: Path) -> None:
+    """A copy that costs nothing where the disk allows it, for a file that nobody changes."""
+    try:
+        os.link(source, dest)
+    except OSError:
+        shutil.copy2(source, dest)
 
 
 def hash_folder(folder: Path) -> str:

@@ -1,6 +1,7 @@
 description: Baidu's CTC loss, with a PyTorch binding that is not tied to one PyTorch version
 license: Apache-2.0 AND BSD-3-Clause
 version: 0.3.0
+build_number: 1
 
 uses:
   - {when: cuda, then: [cuda]}

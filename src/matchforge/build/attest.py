@@ -95,6 +95,8 @@ def _purl(entry: Input) -> str:
         kind, qualifiers = "pypi", {"file_name": entry.pypi}
     elif entry.debian:
         kind, namespace = "deb", "debian"
+    elif entry.nuget:
+        kind = "nuget"
     elif entry.git:
         qualifiers = {"vcs_url": f"git+{_public(entry.git)}@{entry.commit}"}
     elif entry.url:

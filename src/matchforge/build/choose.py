@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from matchforge import console
+from matchforge.build.find_msvc import choose_msvc
 from matchforge.build.recipe import LocalInput, Recipe
 from matchforge.build.request import Request
 from matchforge.build.system import open_toolchain
@@ -17,14 +18,12 @@ from matchforge.compat.versions import parse_arch
 from matchforge.diagnose.machine import detect_machine
 from matchforge.errors import BadInput, Incompatible, MachineLacks, nearest
 from matchforge.files import hash_file, hash_folder
-from matchforge.inputs.addresses import debian_mirror
 from matchforge.inputs.bundle import names_at_hand
 from matchforge.places import HOST_OS
 from matchforge.spec.load import Loaded, load_target, locating_faults
 from matchforge.spec.lock import Input
 from matchforge.spec.machine import Machine
 from matchforge.spec.names import spec_files
-from matchforge.spec.settings import load_settings
 from matchforge.spec.target import Target
 from matchforge.spec.template import Version, holds
 from matchforge.spec.toolchain import Toolchain
@@ -35,8 +34,8 @@ _SWITCHES = {"": True, "on": True, "true": True, "1": True, "off": False, "false
 class Chooser:
     """Reads each spec and asks about the machine once, however many builds it is asked for."""
 
-    def __init__(self, *, bundle: str = "", offline: bool = False) -> None:
-        self._bundle, self._offline = bundle, offline
+    def __init__(self, *, bundle: str = "", offline: bool = False, executor: str = "host") -> None:
+        self._bundle, self._offline, self.executor = bundle, offline, executor
         self._targets: dict[str, Loaded[Target]] = {}
         self._toolchains: dict[str, Loaded[Toolchain]] = {}
 
@@ -50,9 +49,10 @@ class Chooser:
     def machine(self) -> Machine:
         return detect_machine()
 
-    @cached_property
+    @property
     def knows_debian(self) -> bool:
-        return debian_mirror(load_settings()) is not None
+        """Always true: where apt names no mirror, Debian's own is used."""
+        return True
 
     @cached_property
     def _at_hand(self) -> set[str]:
@@ -62,7 +62,8 @@ class Chooser:
         """Raises Incompatible for versions that cannot work together."""
         recipe = self._recipe(request) if request.toolchain else self._fitting_recipe(request)
         ensure(combination(recipe))
-        return recipe
+        msvc = choose_msvc(recipe.toolchain, request.msvc, on_host=self.executor == "host")
+        return replace(recipe, msvc=msvc)
 
     def _recipe(self, request: Request) -> Recipe:
         name, _, version = (part.strip() for part in request.target.partition("=="))
@@ -107,7 +108,8 @@ class Chooser:
 
     def _candidates(self, wants_gpu: bool) -> list[Loaded[Toolchain]]:
         toolchains = (self.toolchain(name) for name in spec_files("toolchain") if name != "system")
-        native = [t for t in toolchains if t.spec.os == t.spec.runs_on == HOST_OS and not t.spec.detect]
+        wanted_os = "windows" if self.executor == "wine" else HOST_OS
+        native = [t for t in toolchains if t.spec.os == t.spec.runs_on == wanted_os and not t.spec.detect]
         cpu = [found for found in native if not found.spec.cuda]
         gpu = sorted(
             (t for t in native if t.spec.cuda), key=lambda t: Version(t.spec.cuda).numbers, reverse=True
@@ -182,10 +184,9 @@ class Chooser:
         if local:  # A known archive is that source; anything else is taken for a copy of upstream.
             same = (name for name in usable if getattr(mains[name], "sha256", None) == local.entry.sha256)
             return next(same, "upstream" if "upstream" in usable else usable[0])
-        # What was put by wins: a machine with no network has no reason to know a Debian mirror.
-        usable = [name for name in usable if getattr(mains[name], "filename", "") in self._at_hand] or usable
-        reachable = (name for name in usable if not getattr(mains[name], "debian", None) or self.knows_debian)
-        return next(reachable, usable[0])
+        # A source that is in the bundle or the cache wins, as there may be no network.
+        at_hand = [name for name in usable if getattr(mains[name], "filename", "") in self._at_hand]
+        return (at_hand or usable)[0]
 
 
 def usable_sources(recipe: Recipe) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from matchforge import console
 from matchforge.build.container_run import Container, Layout, container
-from matchforge.build.executor import Job, StepFailed
+from matchforge.build.executor import Executor, Job, StepFailed
 from matchforge.build.plan import BuildPlan, Command, Slots
 from matchforge.build.resources import usable_cores, usable_memory_gib
 from matchforge.errors import BadInput, Failed
@@ -21,7 +21,7 @@ from matchforge.toolchain.environment import Environment, clean_environment
 from matchforge.toolchain.msvc import is_release, vcvars_arguments
 
 
-class DockerExecutor:
+class DockerExecutor(Executor):
     _supplier: Supplier
     _image: str
 
@@ -31,6 +31,11 @@ class DockerExecutor:
             raise BadInput(
                 f"{toolchain.name} cannot run in a container, where Python and all else must be locked.",
                 "Choose a locked toolchain, or --executor host.",
+            )
+        if plan.recipe.msvc.kind != "locked":
+            raise BadInput(
+                "A container has the locked MSVC, and cannot use one from this machine.",
+                "Pass --msvc locked, or choose another --executor.",
             )
         self._supplier = Supplier(connect(toolchain.spec.runs_on), local=plan.local_inputs)
         if self._supplier.settings.registry:

@@ -3,7 +3,7 @@
 import shlex
 import subprocess
 
-from matchforge.build.plan import BuildPlan, Slots
+from matchforge.build.plan import WORK, BuildPlan, Command, Slots
 from matchforge.build.resources import budget, usable_cores, usable_memory_gib
 from matchforge.places import HOST_OS, cache_dir
 from matchforge.toolchain.folders import tools_dir, work_dir
@@ -19,8 +19,8 @@ def describe(plan: BuildPlan) -> tuple[dict[str, object], str]:
     example = (f"{base}/work/0", f"{base}/tools", f"{base}/ccache", base)
     work, tools, ccache, base = (folder.as_posix() for folder in folders) if host == HOST_OS else example
     parallelism = budget(usable_cores(), usable_memory_gib(), plan.job_memory, len(label.arch))
-    slots = Slots(work, tools, ccache, base, *parallelism)
-    commands = [command.filled(slots) for command in plan.commands]
+    slots = Slots(work, tools, ccache, base, *parallelism, plan.recipe.msvc.posix_directory)
+    commands = [command.filled(slots) for command in (*_patch_commands(plan), *plan.commands)]
     environment = plan.filled_environment(slots)
     join = subprocess.list2cmdline if host == "windows" else shlex.join
     size = sum(entry.size or 0 for entry in plan.inputs)
@@ -31,6 +31,8 @@ def describe(plan: BuildPlan) -> tuple[dict[str, object], str]:
         *(f"# env {name}={value}" for name, value in environment.variables.items()),
         *(f"# path {folder}" for folder in environment.path),
     ]
+    if label.toolchain.msvc:
+        lines.append(f"# {describe_msvc(plan)}")
     if vcvars := _vcvars(plan):
         lines += ["# vcvars, in the Visual Studio that vswhere finds with this toolset", join(vcvars)]
     for command in commands:
@@ -43,10 +45,30 @@ def describe(plan: BuildPlan) -> tuple[dict[str, object], str]:
         "inputs": [entry.model_dump(exclude_defaults=True) for entry in plan.inputs],
         "environment": dict(environment.variables),
         "path": environment.path,
+        "msvc": plan.recipe.msvc.kind if label.toolchain.msvc else None,
         "vcvars": vcvars,
         "steps": [vars(command) for command in commands],
     }
     return data, "\n".join(lines)
+
+
+def describe_msvc(plan: BuildPlan) -> str:
+    """Which MSVC the plan takes."""
+    choice, version = plan.recipe.msvc, plan.label.toolchain.msvc
+    if found := choice.found:
+        where = f"from the folder {choice.directory}" if choice.kind == "folder" else "installed"
+        return f"MSVC {version}: {where} (cl {found.identity.version}, Windows SDK {found.sdk})"
+    needs_installer = any(component.spec.visual_studio for component in plan.components)
+    return f"MSVC {version}: {'installed' if needs_installer else 'locked'}"
+
+
+def _patch_commands(plan: BuildPlan) -> list[Command]:
+    """matchforge applies patches itself. These commands do the same by hand."""
+    flags = ("-p1", "--batch", "--forward", "--binary", "--ignore-whitespace", "--no-backup-if-mismatch")
+    return [
+        Command("patch", ("patch", *flags, "-i", f"{WORK}/{patch.file}"), f"{WORK}/{patch.directory}", {})
+        for patch in plan.patches
+    ]
 
 
 def _vcvars(plan: BuildPlan) -> list[str] | None:

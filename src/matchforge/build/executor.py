@@ -1,6 +1,7 @@
 """What an executor is: something that runs a plan's commands in a prepared work folder."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -9,8 +10,10 @@ from matchforge import console
 from matchforge.build.plan import BuildPlan, Command
 from matchforge.build.request import Options
 from matchforge.build.resources import budget
-from matchforge.errors import Failed
+from matchforge.errors import BadInput, Failed
+from matchforge.places import HOST_OS
 from matchforge.spec.lock import Input
+from matchforge.toolchain.locked import LockedComponent
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,23 @@ class StepFailed(Failed):
         super().__init__(f"The {command.name} step ended with code {code}.")
 
 
+def missing_program(command: Command) -> BadInput:
+    return BadInput(
+        f"The {command.name} step runs '{command.argv[0]}', which is not in the toolchain.",
+        "Add its package under `tools` in the target, and run `matchforge lock`.",
+    )
+
+
 class Executor(Protocol):
+    def why_not(self, plan: BuildPlan) -> str | None:
+        """Why this kind of plan is not for this executor on this machine. A pipeline then skips it."""
+        host = plan.recipe.toolchain.spec.runs_on
+        return None if host == HOST_OS else f"It needs a {host.title()} machine."
+
+    def components(self, plan: BuildPlan) -> Sequence[LockedComponent]:
+        """What this executor installs to run the plan."""
+        return plan.components
+
     def needs(self, plan: BuildPlan) -> list[Input]:
         """The toolchain's inputs that must be fetched. Raises MachineLacks if the plan cannot run here."""
 

@@ -4,14 +4,16 @@ import os
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from matchforge import console, process
-from matchforge.build.executor import Job, StepFailed
+from matchforge.build.executor import Executor, Job, StepFailed, missing_program
 from matchforge.build.plan import BuildPlan, Command, Slots
 from matchforge.build.resources import usable_cores, usable_memory_gib
-from matchforge.errors import BadInput, MachineLacks
+from matchforge.errors import MachineLacks
 from matchforge.spec.lock import Input
 from matchforge.toolchain.environment import Environment, clean_environment, find_program, require_host
+from matchforge.toolchain.import_libraries import make_import_libraries, run_tool
 from matchforge.toolchain.install import install, not_installed, tools_dir
 from matchforge.toolchain.msvc import compiler_environment
 
@@ -19,7 +21,7 @@ _ENDPOINT = "_MSPDBSRV_ENDPOINT_"
 _MSVC_HELPERS = ("mspdbsrv.exe", "vctip.exe")
 
 
-class HostExecutor:
+class HostExecutor(Executor):
     def needs(self, plan: BuildPlan) -> list[Input]:
         require_host(plan.recipe.toolchain)
         _compiler(plan)  # A missing Visual Studio is told before gigabytes are fetched.
@@ -32,12 +34,13 @@ class HostExecutor:
         jobs, threads = job.parallelism(usable_cores(), usable_memory_gib())
         folders = (job.work, tools_dir(), job.ccache, job.work.parents[1])
         work, tools, ccache, base = (folder.as_posix() for folder in folders)
-        slots = Slots(work, tools, ccache, base, jobs, threads)
+        slots = Slots(work, tools, ccache, base, jobs, threads, job.plan.recipe.msvc.posix_directory)
         env = clean_environment(job.plan.filled_environment(slots).joined(_compiler(job.plan)))
         if "VCTOOLSVERSION" in env:
             sdk = env.get("WINDOWSSDKVERSION", "").strip("\\")
             job.note(f"MSVC {env['VCTOOLSVERSION']}, Windows SDK {sdk}")
-        with _fixed_umask(), _own_msvc_helpers(job.plan) as marker:
+        make_import_libraries(job.plan.components, partial(run_tool, env=env))
+        with fixed_umask(), _own_msvc_helpers(job.plan) as marker:
             for command in job.plan.commands:
                 _run(command.filled(slots), env | marker, job)
 
@@ -61,10 +64,7 @@ def _run(command: Command, toolchain_env: dict[str, str], job: Job) -> None:
     os.makedirs(command.cwd, exist_ok=True)
     name = command.argv[0]
     if not (program := find_program(os.path.join(command.cwd, name) if os.path.dirname(name) else name, env)):
-        raise BadInput(
-            f"The {command.name} step runs '{name}', which is not in the toolchain.",
-            "Add its package under `tools` in the target, and run `matchforge lock`.",
-        )
+        raise missing_program(command)
     job.note(f"$ {shlex.join(command.argv)}")
     with console.step(command.name, job.timings):
         argv = [program, *command.argv[1:]]
@@ -101,7 +101,7 @@ def _end_helpers(endpoint: str) -> None:
 
 
 @contextmanager
-def _fixed_umask() -> Iterator[None]:
+def fixed_umask() -> Iterator[None]:
     previous = os.umask(0o022)
     try:
         yield

@@ -43,10 +43,11 @@ class Slots:
     base: str  # holds both `work` and `tools`; ccache makes paths under it relative
     jobs: int
     nvcc_threads: int
+    msvc: str = ""  # the directory that --msvc names
 
     def fill(self, text: str) -> str:
         return re.sub(
-            r"<(work|tools|ccache|base|jobs|nvcc_threads)>", lambda m: str(getattr(self, m[1])), text
+            r"<(work|tools|ccache|base|jobs|nvcc_threads|msvc)>", lambda m: str(getattr(self, m[1])), text
         )
 
 
@@ -60,6 +61,14 @@ class Command:
     def filled(self, slots: Slots) -> "Command":
         env = {name: slots.fill(value) for name, value in self.env.items()}
         return Command(self.name, tuple(map(slots.fill, self.argv)), slots.fill(self.cwd), env)
+
+
+@dataclass(frozen=True)
+class PatchFile:
+    """A patch, and the directory that it applies to. Both are relative to the work directory."""
+
+    file: str
+    directory: str
 
 
 @dataclass(frozen=True)
@@ -89,6 +98,7 @@ class BuildPlan:
     packaging: Packaging
     expect: Expectations
     smoke_wheels: Mapping[str, tuple[Input, ...]]
+    patches: tuple[PatchFile, ...] = ()  # applied before the first command
 
     @property
     def inputs(self) -> tuple[Input, ...]:
@@ -132,11 +142,12 @@ def make_plan(recipe: Recipe) -> BuildPlan:
             components,
             tuple(_sources(recipe)),
             _environment(recipe, components, context),
-            (*_patch_commands(recipe, context), *_step_commands(recipe, context)),
+            tuple(_step_commands(recipe, context)),
             _job_memory(recipe),
             _packaging(recipe, context),
             _expectations(recipe),
             {python: part.locked_in(target).inputs for python, part in recipe.smoke_wheels_parts().items()},
+            tuple(_patches(recipe, context)),
         )
     return replace(plan, label=plan.label.model_copy(update={"key": _key(plan)}))
 
@@ -150,6 +161,7 @@ def _key(plan: BuildPlan) -> str:
             "sources": [(file.digest, file.into, file.subdir, file.unpack) for file in plan.sources],
             "files": plan.recipe.target.recipe_digest,
             "environment": asdict(plan.environment),
+            "patches": [vars(patch) for patch in plan.patches],
             "commands": [(command.argv, command.cwd, command.env) for command in plan.commands],
             "packaging": vars(plan.packaging),
             "expect": plan.expect.model_dump(),
@@ -161,7 +173,10 @@ def _key(plan: BuildPlan) -> str:
 
 
 def _components(recipe: Recipe) -> tuple[LockedComponent, ...]:
-    found = list(locked_components(recipe.toolchain, recipe.python, recipe.uses))
+    # A step that runs `patch` or `git` gets the optional component of that name.
+    programs = {step.run[0] for step in recipe.target.spec.steps.values()} & {"patch", "git"}
+    uses = (*recipe.uses, *map(str, programs))
+    found = list(locked_components(recipe.toolchain, recipe.python, uses, recipe.msvc))
     for name, tool in recipe.target.spec.tools.items():
         if holds(tool.when, recipe.context):
             found.append(lock_component(recipe.target, name, tool, recipe.context))
@@ -208,6 +223,8 @@ def listed_downloads(recipe: Recipe, entries: tuple[Input, ...] | list[Input]) -
 def _environment(recipe: Recipe, components: tuple[LockedComponent, ...], context: Context) -> Environment:
     toolchain = environment(components, recipe.context, TOOLS)
     compilers = [c.folder for c in components if c.spec.env.keys() & {"CC", "CXX", "CUDACXX"}]
+    if not recipe.msvc.found and any(component.spec.visual_studio for component in components):
+        compilers = []  # An installer's Visual Studio is not known until it runs.
     variables = {
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TMP", "TEMP"), f"{WORK}/tmp"),
         "LC_ALL": "C.UTF-8",
@@ -236,14 +253,13 @@ def _environment(recipe: Recipe, components: tuple[LockedComponent, ...], contex
     return replace(toolchain, variables=variables)
 
 
-def _patch_commands(recipe: Recipe, context: Context) -> Iterator[Command]:
+def _patches(recipe: Recipe, context: Context) -> Iterator[PatchFile]:
     for patch in recipe.target.spec.sources[recipe.source].patches:
         if holds(patch.when, context):
             file = render(patch.file, context)
             if not file.startswith(WORK):
                 file = f"{context['recipe']}/{_recipe_file(recipe, file)}"
-            flags = ("--batch", "--forward", "--binary", "--ignore-whitespace", "--no-backup-if-mismatch")
-            yield Command("patch", ("patch", "-p1", *flags, "-i", file), f"{WORK}/{patch.dir}", {})
+            yield PatchFile(file.removeprefix(f"{WORK}/"), patch.dir)
 
 
 def _recipe_file(recipe: Recipe, name: str) -> str:

@@ -12,6 +12,7 @@ from matchforge.spec.target import Folder, Target
 from matchforge.spec.template import Context, Version, expand, holds
 from matchforge.spec.toolchain import Toolchain
 from matchforge.toolchain.locked import toolchain_context
+from matchforge.toolchain.portable_msvc import MsvcChoice
 
 GPU_PRODUCTS = ("cuda", "cudnn", "tensorrt")
 
@@ -36,6 +37,7 @@ class Recipe:
     build_number: int = 0
     local_source: LocalInput | None = None
     local_tensorrt: LocalInput | None = None
+    msvc: MsvcChoice = MsvcChoice()
 
     @cached_property
     def context(self) -> Context:

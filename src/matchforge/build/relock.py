@@ -4,7 +4,7 @@ from matchforge.build.lockable import target_parts
 from matchforge.build.system import open_toolchain
 from matchforge.compat.check import Combination, ensure
 from matchforge.inputs.locking import update_lock
-from matchforge.spec.load import load_target, load_toolchain, locating_faults
+from matchforge.spec.load import load_executor, load_target, load_toolchain, locating_faults
 from matchforge.spec.names import spec_files
 from matchforge.toolchain.locked import toolchain_parts
 
@@ -21,6 +21,9 @@ def relock(target: str, toolchain: str, *, refresh: bool) -> dict[str, list[str]
             changes[str(loaded.lock_path)] = update_lock(
                 loaded, toolchain_parts(loaded.spec), refresh=refresh
             )
+    for name in spec_files("executor") if everything else ():
+        loaded = load_executor(name)
+        changes[str(loaded.lock_path)] = update_lock(loaded, toolchain_parts(loaded.spec), refresh=refresh)
     for name in spec_files("target") if everything else filter(None, [target.partition("==")[0]]):
         owner = load_target(name)
         with locating_faults(owner):

@@ -15,6 +15,7 @@ class Request:
     features: tuple[str, ...] = ()  # NAME, or NAME=on, or NAME=off
     tensorrt: str = ""  # a folder or archive in place of the locked one
     build_number: int | None = None
+    msvc: str = ""  # locked, installed or a directory
 
 
 @dataclass(frozen=True)
@@ -29,3 +30,4 @@ class Options:
     require_gpu: bool = False
     compiler_cache: str = ""  # a ccache folder in place of the usual one
     bundle: str = ""  # a file of inputs, from `fetch --bundle`
+    source_store: str = ""  # a store that may hold the sources, from `publish --sources`

@@ -11,10 +11,12 @@ from pathlib import Path
 from matchforge import console
 from matchforge.build import attest
 from matchforge.build.artifact import write_artifact
+from matchforge.build.describe import describe_msvc
 from matchforge.build.executor import Executor, Job, StepFailed
 from matchforge.build.failure import with_reasons
 from matchforge.build.gather import gather
 from matchforge.build.host import HostExecutor
+from matchforge.build.patches import apply_patch
 from matchforge.build.plan import BuildPlan, Slots
 from matchforge.build.request import Options
 from matchforge.build.workspace import fill_work_folder, work_folder
@@ -34,7 +36,13 @@ def _docker() -> Executor:
     return DockerExecutor()
 
 
-EXECUTORS: dict[str, Callable[[], Executor]] = {"host": HostExecutor, "docker": _docker}
+def _wine() -> Executor:
+    from matchforge.build.wine import WineExecutor
+
+    return WineExecutor()
+
+
+EXECUTORS: dict[str, Callable[[], Executor]] = {"host": HostExecutor, "docker": _docker, "wine": _wine}
 
 
 def executor_named(name: str) -> Executor:
@@ -76,6 +84,8 @@ def build(plan: BuildPlan, options: Options) -> Outcome:
     console.say(
         f"{label.target} {label.full_version}: toolchain {label.toolchain.name}, source {label.source}"
     )
+    if label.toolchain.msvc:
+        console.say(f"  {describe_msvc(plan)}")
     with locked(folder, f"building {folder.name}"):
         manifest = already_built(folder, label.key)
         outcome = Outcome(folder, manifest, cached=True) if manifest else _compile(plan, options, folder)
@@ -115,6 +125,10 @@ def _compile(plan: BuildPlan, options: Options, folder: Path) -> Outcome:
             executor.prepare(job)
         with console.step("unpack", timings):
             fill_work_folder(plan, plan.sources, paths, work)
+        with console.step("patch", timings):
+            for patch in plan.patches:
+                job.note(f"patch: {patch.file} in {patch.directory}")
+                apply_patch(work / patch.file, work / patch.directory)
         try:
             executor.run(job)
         except StepFailed as failure:
@@ -144,10 +158,18 @@ def _compiler_cache_use(work: Path) -> dict[str, int]:
 def _smoke(plan: BuildPlan, options: Options, outcome: Outcome) -> str:
     hashes = {file.name: file.sha256 for file in outcome.manifest.files}
     records = read_records(outcome.folder)
-    if records and records[-1].state == "passed" and records[-1].files == hashes:
+    under_wine = options.executor == "wine"
+    last = records[-1] if records else None
+    # On Windows itself, a pass under Wine is no reason to skip the test.
+    if last and last.state == "passed" and last.files == hashes and not (last.wine and HOST_OS == "windows"):
         return "passed"
     record = run_smoke(
-        outcome.folder, _interpreter(plan, options), options.require_gpu, offline=options.offline
+        outcome.folder,
+        _interpreter(plan, options),
+        options.require_gpu,
+        offline=options.offline,
+        executor="wine" if under_wine else "host",
+        library_dirs=_library_dirs(plan) if under_wine else (),
     )
     if record.state == "failed":
         raise Failed(
@@ -162,10 +184,17 @@ def _smoke(plan: BuildPlan, options: Options, outcome: Outcome) -> str:
     return record.state
 
 
+def _library_dirs(plan: BuildPlan) -> list[Path]:
+    """Where the toolchain has NVIDIA's DLLs, if it is installed."""
+    slots = Slots("", tools_dir().as_posix(), "", "", 1, 1)
+    directories = (Path(slots.fill(directory)) for directory in plan.environment.libraries)
+    return [directory for directory in directories if directory.is_dir()]
+
+
 def _interpreter(plan: BuildPlan, options: Options) -> Path | None:
     """The toolchain's own Python, which is the version that the wheel is for."""
     python = [component for component in plan.components if component.name == PYTHON]
-    if not python or plan.label.os != HOST_OS:
+    if not python or plan.label.os != ("windows" if options.executor == "wine" else HOST_OS):
         return None
     install(python, offline=options.offline)
     return Path(Slots("", tools_dir().as_posix(), "", "", 1, 1).fill(plan.python_program))

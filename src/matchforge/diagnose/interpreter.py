@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,14 +26,18 @@ class Interpreter:
     @classmethod
     def of(cls, program: Path | None) -> "Interpreter":
         """The interpreter at that path or of that name; None is the running one."""
-        facts = _ask(program) if program else ask_python.describe()
+        return cls.from_facts(_ask(program) if program else ask_python.describe())
+
+    @classmethod
+    def from_facts(cls, facts: dict[str, Any], to_path: Callable[[str], Path] = Path) -> "Interpreter":
+        """From what payload/ask_python.py printed."""
         cpu = facts["platform"].rpartition("-")[2]
         return cls(
-            Path(facts["executable"]),
+            to_path(facts["executable"]),
             facts["version"],
             _CPUS.get(cpu, cpu),
-            Path(facts["base_prefix"]),
-            tuple(map(Path, facts["path"])),
+            to_path(facts["base_prefix"]),
+            tuple(map(to_path, facts["path"])),
         )
 
     def find(self, pattern: str) -> list[Path]:
@@ -49,7 +54,7 @@ class Interpreter:
 
 def _ask(program: Path) -> dict[str, Any]:
     fix = "Give the path of a python executable."
-    if not (found := shutil.which(program)):
+    if not (found := shutil.which(str(program))):
         raise BadInput(f"There is no interpreter at {program}.", fix)
     try:
         output = process.capture(

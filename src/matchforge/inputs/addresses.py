@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from matchforge import process
+from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings
 
 APT_FOLDER = Path("/etc/apt")
@@ -49,7 +50,21 @@ def _pip_indexes() -> list[str]:
     return [index.rstrip("/") for index in indexes]
 
 
-def debian_mirror(settings: Settings) -> str | None:
+def nuget_url(entry: Input, settings: Settings) -> str:
+    """A mirror is a feed's PackageBaseAddress, whose paths are in lower case."""
+    if mirror := settings.mirrors.get("nuget"):
+        path = f"{entry.name}/{entry.version}/{entry.name}.{entry.version}.nupkg"
+        return f"{as_url(mirror, settings)}/{path.lower()}"
+    return _download_url(f"pkg:nuget/{entry.name}@{entry.version}")
+
+
+def _download_url(package_url: str) -> str:
+    from packageurl.contrib.purl2url import get_download_url
+
+    return str(get_download_url(package_url))  # type: ignore[no-untyped-call]
+
+
+def debian_mirror(settings: Settings) -> str:
     if mirror := settings.mirrors.get("debian"):
         return as_url(mirror, settings)
     for address, components in _apt_sources():
@@ -58,7 +73,8 @@ def debian_mirror(settings: Settings) -> str | None:
         # Vendors' repositories end in /debian too, but further down, or without `main`.
         if "main" in components and re.fullmatch(r"https?://[^/]+(/pub|/mirrors?)?/debian/?", address):
             return address.rstrip("/")
-    return None
+    # packageurl gives the URL only of a whole package, so ask for any and keep the start.
+    return _download_url("pkg:deb/debian/any@1").partition("/pool/")[0]
 
 
 def _apt_sources() -> Iterator[tuple[str, list[str]]]:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
+from urllib.parse import unquote
 
 from matchforge.errors import BadInput
 from matchforge.files import remove
@@ -19,6 +20,8 @@ from matchforge.files import remove
 MAX_BYTES = 64 << 30
 MAX_MEMBERS = 1_000_000
 MAX_DEPTH = 100
+# Zips made for Windows by Microsoft's packaging rules: names are percent-encoded, and their case varies.
+_MICROSOFT_PACKAGES = (".vsix", ".nupkg")
 _DAMAGE = (
     *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError),
     *(RuntimeError, UnicodeDecodeError),  # zipfile: an encrypted member, an unknown method, a broken name
@@ -52,7 +55,10 @@ def unpack(archive: Path, dest: Path, subdir: str = "", *, keep_top: bool = Fals
         links = _extract(archive, scratch, wanted)
         root = _root(scratch, wanted, keep_top or archive.suffix in (".whl", ".deb"), archive)
         _link(links, scratch, root, archive)
-        _merge(root, dest)
+        if archive.suffix.lower() in _MICROSOFT_PACKAGES:
+            _merge_ignoring_case(root, dest)
+        else:
+            _merge(root, dest)
     except (FileExistsError, NotADirectoryError, IsADirectoryError) as error:
         raise _refusal(
             archive, f"it holds a file and a folder of one name, {Path(error.filename).name}"
@@ -85,7 +91,8 @@ def _extract(archive: Path, scratch: Path, wanted: tuple[str, ...]) -> list[tupl
     """Write files and folders. Links come last, so that nothing is written through one."""
     links, total, made = [], 0, set()
     for count, member in enumerate(_members(archive)):
-        parts = _parts(member.name, archive)
+        encoded = archive.suffix.lower() in _MICROSOFT_PACKAGES
+        parts = _parts(unquote(member.name) if encoded else member.name, archive)
         total += member.size
         if total > MAX_BYTES or count >= MAX_MEMBERS:
             raise _refusal(archive, f"it holds more than {MAX_BYTES >> 30} GiB or {MAX_MEMBERS} files")
@@ -149,6 +156,19 @@ def _merge(source: Path, dest: Path) -> None:
         there = dest / path.name
         if path.is_dir() and there.is_dir() and not path.is_symlink() and not there.is_symlink():
             _merge(path, there)
+        else:
+            remove(there)
+            os.replace(path, there)
+
+
+def _merge_ignoring_case(source: Path, dest: Path) -> None:
+    """As Windows would merge them: a name keeps the spelling that came first."""
+    present = {path.name.lower(): path for path in dest.iterdir()}
+    for path in sorted(source.iterdir()):
+        there = present.setdefault(path.name.lower(), dest / path.name)
+        if path.is_dir() and not path.is_symlink() and not there.is_symlink():
+            there.mkdir(exist_ok=True)
+            _merge_ignoring_case(path, there)
         else:
             remove(there)
             os.replace(path, there)

@@ -23,7 +23,7 @@ def update_lock(loaded: Loaded[Any], parts: Iterable[Part], *, refresh: bool = F
     own, *inherited = loaded.locks
     groups: dict[str, Group] = {}
     for part in {part.digest: part for part in parts if not part.empty}.values():
-        group = loaded.group(part.digest)
+        group = part.group_in(loaded)
         if refresh or not group or any(_newly_supplied(entry) for entry in group.inputs):
             console.say(f"Locking {loaded.name}: {part.name}")
             group = Group(spec=part.digest, inputs=_resolve(part))
@@ -67,7 +67,7 @@ def _pinned(entry: Input) -> Input:
     if not entry.digest and (not entry.supplied or _newly_supplied(entry)):
         entry = first_sight(entry)
     pin = "commit" if entry.git else "supplied" if entry.supplied else "sha256" if entry.sha256 else "sha1"
-    return entry.model_copy(update={"pin": entry.pin or pin})
+    return entry.model_copy(update={"pin": entry.pin or pin, "also": ()})
 
 
 def _newly_supplied(entry: Input) -> bool:

@@ -11,8 +11,8 @@ from matchforge.inputs.nvidia import Release
 from matchforge.spec.load import Loaded
 from matchforge.spec.lock import Group, Input
 from matchforge.spec.target import DependencyList, Source
-from matchforge.spec.template import Context, expand, render
-from matchforge.spec.toolchain import Component, Download
+from matchforge.spec.template import Context, expand, holds, render
+from matchforge.spec.toolchain import Component, Download, Payloads, Redist
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Part:
     dependency_list: DependencyList | None = None  # in the first of `files`
     listed_in: Input | None = None  # where `lock` reads that list, if it does
     redist: Release | None = None
+    was: "Part | None" = None  # how an earlier release asked for it; a lock that has that stays valid
 
     @property
     def empty(self) -> bool:
@@ -46,15 +47,19 @@ class Part:
         }
         return hash_data({key: value for key, value in asked.items() if value})[:16]
 
+    def group_in(self, loaded: Loaded[Any]) -> Group | None:
+        return self.was and loaded.group(self.was.digest) or loaded.group(self.digest)
+
     def locked_in(self, loaded: Loaded[Any]) -> Group:
         if self.empty:
             return Group(spec=self.digest, inputs=())
-        if group := loaded.group(self.digest):
+        if group := self.group_in(loaded):
             return group
+        flag = "" if loaded.kind == "executor" else f" --{loaded.kind} {loaded.name}"
         raise BadInput(
             f"The lock of {loaded.kind} {loaded.name} is stale: it does not have '{self.name}' as "
             f"{loaded.paths[-1]} now asks for it.",
-            f"Run `matchforge lock --{loaded.kind} {loaded.name}`, and review the change.",
+            f"Run `matchforge lock{flag}`, and review the change.",
         )
 
 
@@ -64,16 +69,40 @@ def component_part(name: str, component: Component, context: Context) -> Part:
     if not (redist := component.redist):
         return part
     release, packages = render(redist.release, context), expand(redist.packages, context)
-    return replace(part, redist=Release(redist.product, release, packages, part.os, context["cuda"].major))
+    archives = replace(
+        part, redist=Release(redist.product, release, packages, part.os, context["cuda"].major)
+    )
+    if wheels := _wheels_for(redist, packages, context):
+        return replace(part, files=(*files, *wheels), was=archives)
+    return archives
+
+
+def _wheels_for(redist: Redist, packages: Sequence[str], context: Context) -> list[Input]:
+    """A wheel for each package, or none at all."""
+    wheels = redist.wheels
+    if not wheels or not holds(wheels.when, context) or not wheels.packages.keys() >= set(packages):
+        return []
+    return [wheels.packages[name] for name in packages]
+
+
+def payloads_part(name: str, payloads: Payloads) -> Part:
+    return Part(f"{name} payloads", files=tuple(download.identity() for download in payloads.files))
 
 
 def source_part(name: str, source: Source, version: str) -> Part:
+    main = source.versions[version]
+    earlier = None
+    if isinstance(main, Download) and main.was:
+        old_entry = {version: Download(**dict(main.was))}
+        earlier = source_part(name, source.model_copy(update={"versions": old_entry}), version)
     files = tuple(download.identity() for download in source.downloads(version))
     listing, listed_in = source.dependency_list, None
-    if listing and isinstance(main := source.versions[version], Download):
+    if listing and isinstance(main, Download):
         copy = main if listing.lock_from is None else listing.lock_from.get(version)
         listed_in = copy.identity() if copy else None
-    return Part(f"source {name} {version}", files=files, dependency_list=listing, listed_in=listed_in)
+    return Part(
+        f"source {name} {version}", files=files, dependency_list=listing, listed_in=listed_in, was=earlier
+    )
 
 
 def wheels_part(purpose: str, requirements: Sequence[str], os: str, python: str) -> Part:

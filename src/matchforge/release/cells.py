@@ -9,6 +9,7 @@ from matchforge.build.choose import Chooser
 from matchforge.build.plan import BuildPlan, make_plan
 from matchforge.build.request import Request
 from matchforge.errors import BadInput, Incompatible
+from matchforge.places import HOST_OS
 from matchforge.spec.pipeline import Matrix, load_pipeline
 
 
@@ -17,6 +18,7 @@ class Cell:
     request: Request
     plan: BuildPlan | None = None
     refusal: str = ""  # why it has no plan
+    executor: str = ""  # the one that its pipeline names
 
     @property
     def name(self) -> str:
@@ -26,15 +28,21 @@ class Cell:
         return " ".join(filter(None, (asked.target, asked.toolchain, asked.python, asked.arch)))
 
 
-def plan_pipeline(name: str, chooser: Chooser, only: Request | None = None) -> tuple[list[Cell], str]:
-    """The distinct cells in the file's order, and the store. `only` narrows them by its non-empty fields."""
+def plan_pipeline(
+    name: str, chooser: Chooser, only: Request | None = None, *, resolve_msvc: bool = True
+) -> tuple[list[Cell], str]:
+    """The distinct cells in the file's order, and the store. `only` narrows them by its non-empty fields.
+
+    Without `resolve_msvc`, every cell is planned with the locked MSVC, and the builder looks for another.
+    """
     pipeline, document = load_pipeline(Path(name).stem if name.endswith(".yaml") else name)
     cells: dict[str, Cell] = {}
     for index, matrix in enumerate(pipeline.builds):
         try:
-            for request in _requests(matrix, chooser):
+            msvc = only and only.msvc or matrix.msvc or pipeline.msvc
+            for request in _requests(matrix, msvc, chooser):
                 if not only or _matches(request, only):
-                    _add(_plan(request, chooser), cells)
+                    _add(_plan(request, matrix.executor or "", chooser, resolve_msvc), cells)
         except BadInput as fault:
             raise BadInput(f"{document.where(('builds', index))}: {fault.cause}", fault.fix) from None
     if not cells:
@@ -45,14 +53,14 @@ def plan_pipeline(name: str, chooser: Chooser, only: Request | None = None) -> t
     return list(cells.values()), pipeline.store
 
 
-def _requests(matrix: Matrix, chooser: Chooser) -> Iterator[Request]:
+def _requests(matrix: Matrix, msvc: str, chooser: Chooser) -> Iterator[Request]:
     for target, toolchain in product(matrix.target, matrix.toolchain):
         spec = chooser.toolchain(toolchain).spec
         archs = matrix.arch if spec.cuda and matrix.arch else ("",)
         # Not the running Python, which would give each machine another matrix.
         for arch, python in product(archs, matrix.python or spec.pythons[:1]):
             source, features = matrix.source or "", matrix.features
-            yield Request(target, toolchain, python, arch, source, features, "", matrix.build_number)
+            yield Request(target, toolchain, python, arch, source, features, "", matrix.build_number, msvc)
 
 
 def _matches(request: Request, only: Request) -> bool:
@@ -63,15 +71,17 @@ def _matches(request: Request, only: Request) -> bool:
     )
 
 
-def _plan(request: Request, chooser: Chooser) -> Cell:
+def _plan(request: Request, executor: str, chooser: Chooser, resolve_msvc: bool) -> Cell:
+    is_built_here = HOST_OS == "windows" or "wine" in (executor, chooser.executor)
+    planned = request if resolve_msvc and is_built_here else replace(request, msvc="locked")
     try:
         try:
-            recipe = chooser.choose(request)
+            recipe = chooser.choose(planned)
         except BadInput:
             # `arch` is one axis for all targets, and this one may make no use of the toolchain's CUDA.
-            if (recipe := chooser.choose(replace(request, arch=""))).arch:
+            if (recipe := chooser.choose(replace(planned, arch=""))).arch:
                 raise
-        return Cell(request, make_plan(recipe))
+        return Cell(request, make_plan(recipe), executor=executor)
     except Incompatible as refusal:
         return Cell(request, refusal=" ".join(refusal.cause.split()))
 

@@ -25,8 +25,11 @@ def matrix(cells: Sequence[Cell], address: str) -> tuple[list[dict[str, Any]], s
     store = open_store(address)
     published = {release.name: release for release in read_catalogue(store, must_exist=False).releases}
     rows = [(cell, *_standing(cell, published.get(cell.name))) for cell in cells]
-    due = [cell.plan for cell, state, _ in rows if cell.plan and state == "to build"]
-    jobs = [hand_over(plan, store.address).model_dump(mode="json") for plan in _spread(due)]
+    due = [(cell, cell.plan) for cell, state, _ in rows if cell.plan and state == "to build"]
+    entries = (
+        hand_over(plan, store.address, cell.request.msvc, cell.executor) for cell, plan in _spread(due)
+    )
+    jobs = [entry.model_dump(mode="json") for entry in entries]
     _write_outputs(jobs, store.address)
     return jobs, console.table(("CELL", "STATE", "REASON"), [(cell.name, *rest) for cell, *rest in rows])
 
@@ -35,15 +38,16 @@ def summarize(text: str) -> None:
     _append("GITHUB_STEP_SUMMARY", f"<pre>\n{html.escape(text)}\n</pre>\n")
 
 
-def _spread(plans: list[BuildPlan]) -> list[BuildPlan]:
+def _spread(jobs: list[tuple[Cell, BuildPlan]]) -> list[tuple[Cell, BuildPlan]]:
     """Jobs start in this order. Further Pythons come last, when the compiler cache may be there."""
     seen: Counter[str] = Counter()
 
-    def rank(plan: BuildPlan) -> int:
+    def rank(job: tuple[Cell, BuildPlan]) -> int:
+        _, plan = job
         seen[cache_key(plan.label)] += 1
         return seen[cache_key(plan.label)]
 
-    return sorted(plans, key=rank)
+    return sorted(jobs, key=rank)
 
 
 def _standing(cell: Cell, release: Release | None) -> tuple[str, str]:
@@ -51,9 +55,16 @@ def _standing(cell: Cell, release: Release | None) -> tuple[str, str]:
         return "refused", cell.refusal
     if not release:
         return "to build", ""
-    if release.key != cell.plan.label.key:
+    # With the builder's own MSVC, the key cannot be known here, so the name decides.
+    if release.key != cell.plan.label.key and not _uses_builders_msvc(cell.plan, cell.request.msvc):
         return "to build", _TAKEN
     return ("published", "") if release.yanked is None else ("yanked", "A rebuild needs a new build_number.")
+
+
+def _uses_builders_msvc(plan: BuildPlan, asked: str) -> bool:
+    if asked not in ("", "locked"):
+        return bool(plan.label.toolchain.msvc)
+    return any(component.spec.visual_studio for component in plan.components)
 
 
 def _write_outputs(jobs: list[dict[str, Any]], store: str) -> None:

@@ -1,6 +1,7 @@
 """One planned build as JSON, with every default settled, for another process or machine to run."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from matchforge.build.choose import Chooser
@@ -10,6 +11,7 @@ from matchforge.errors import BadInput
 from matchforge.spec.document import Document
 from matchforge.spec.manifest import Label
 from matchforge.spec.model import Model, Sha256, parse_json, validate
+from matchforge.toolchain.portable_msvc import MsvcChoice
 
 
 class Handover(Model):
@@ -24,6 +26,8 @@ class Handover(Model):
     tensorrt: str = ""
     build_number: int | None = None
     store: str = ""
+    msvc: str = "locked"
+    executor: str = ""
     # For the workflow alone.
     runner: tuple[str, ...] = ()
     smoke_runner: tuple[str, ...] = ()
@@ -38,9 +42,11 @@ def request_for(label: Label) -> Request:
     )
 
 
-def hand_over(plan: BuildPlan, store: str = "") -> Handover:
+def hand_over(plan: BuildPlan, store: str = "", msvc: str = "", executor: str = "") -> Handover:
+    """`msvc` is what the builder is to look for. Default: what the plan has."""
     label, recipe = plan.label, plan.recipe
     fields = vars(request_for(label)) | {"python": recipe.python, "arch": ",".join(recipe.arch)}
+    fields["msvc"] = msvc or recipe.msvc.flag
     if recipe.local_source and not recipe.own_code:
         fields["source"] = f"{recipe.source}={recipe.local_source.path}"
     if recipe.local_tensorrt:
@@ -48,27 +54,45 @@ def hand_over(plan: BuildPlan, store: str = "") -> Handover:
     return Handover(
         **fields,
         name=label.folder_name,
-        key=label.key,
+        key=_key_on_any_machine(plan),
         store=store,
-        runner=("self-hosted", recipe.toolchain.spec.runs_on),
+        executor=executor,
+        runner=("self-hosted", "linux" if executor == "wine" else recipe.toolchain.spec.runs_on),
         smoke_runner=("self-hosted", label.os, *["gpu"] * bool(label.toolchain.cuda)),
     )
 
 
+def _key_on_any_machine(plan: BuildPlan) -> str:
+    """An MSVC that is installed, or in a folder, is known only to the builder. The key is compared without it."""
+    if plan.recipe.msvc.kind == "locked":
+        return plan.label.key
+    return make_plan(replace(plan.recipe, msvc=MsvcChoice())).label.key
+
+
 def take_over(variable: str, chooser: Chooser) -> tuple[Request, BuildPlan, str]:
     """The build, and its store, from the JSON in an environment variable."""
+    handed = read_handover(variable)
+    return (*plan_handover(handed, chooser), handed.store)
+
+
+def read_handover(variable: str) -> Handover:
     if not (text := os.environ.get(variable)):
         raise BadInput(
             f"The environment variable {variable} is empty.",
             "Set it to one entry of what `matchforge matrix --json` prints.",
         )
-    handed = validate(Handover, Document(Path(f"${variable}"), parse_json(text, f"${variable}")))
+    return validate(Handover, Document(Path(f"${variable}"), parse_json(text, f"${variable}")))
+
+
+def plan_handover(handed: Handover, chooser: Chooser, msvc: str = "") -> tuple[Request, BuildPlan]:
+    """`msvc` is the builder's own choice, which wins."""
     request = Request(**handed.model_dump(include=set(Request.__dataclass_fields__)))
+    request = replace(request, msvc=msvc or handed.msvc)
     plan = make_plan(chooser.choose(request))
-    if plan.label.key != handed.key:
+    if _key_on_any_machine(plan) != handed.key:
         raise BadInput(
             f"{plan.label.folder_name} has another build key here than where it was planned.",
             "Use the same commit and matchforge on both, and keep Git from changing line endings "
             "(`* -text` in .gitattributes).",
         )
-    return request, plan, handed.store
+    return request, plan

@@ -19,6 +19,7 @@ PARTS = {
     "ccache": "compiler cache",
     "conda": "unpacked packages",
     "work": "work folders of running and failed builds",
+    "wine": "Wine prefixes of running commands",
     "again": "builds that `reproduce` kept",
     "partial": "unfinished downloads",
     "repodata": "package lists, for `lock`",

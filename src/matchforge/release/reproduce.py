@@ -1,7 +1,6 @@
 """Builds again, with all that should not matter changed, and compares the bytes."""
 
 import os
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +12,7 @@ from matchforge.build import road
 from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options, Request
 from matchforge.errors import Failed, Incompatible, MatchforgeError
-from matchforge.files import remove
+from matchforge.files import link_or_copy, remove
 from matchforge.inputs.lease import hold_cache
 from matchforge.places import HOST_OS, cache_dir
 from matchforge.release.compare import Difference, compare
@@ -49,7 +48,7 @@ def as_built(artifact: Path, flags: Request) -> Request:
 
 
 def reproduce(plan: BuildPlan, options: Options, artifact: Path | None, store: str) -> Comparison:
-    """The first build is `artifact`, or the one in `store`, or is made here, on the host."""
+    """The first build is `artifact`, or the one in `store`, or is made here."""
     road.executor_named(options.executor).needs(plan)
     hold_cache()
     scratch = cache_dir() / "again" / os.urandom(4).hex()
@@ -85,8 +84,9 @@ def _published(plan: BuildPlan, address: str, dest: Path) -> Path:
 
 def _build_here(plan: BuildPlan, options: Options, scratch: Path) -> Path:
     """ccache stays on, with an empty folder: it also rewrites paths, so without it the bytes are others."""
+    executor = "wine" if options.executor == "wine" else "host"
     fresh = replace(
-        options, out=str(scratch / "first"), compiler_cache=str(scratch / "ccache"), executor="host"
+        options, out=str(scratch / "first"), compiler_cache=str(scratch / "ccache"), executor=executor
     )
     folder = road.build(plan, fresh).folder
     remove(scratch / "ccache")
@@ -100,6 +100,7 @@ def _build_elsewhere(plan: BuildPlan, options: Options, scratch: Path) -> Path:
         with suppress(OSError):  # Windows lets only administrators link; unpacking again only costs time.
             (scratch / "c" / "conda").symlink_to(unpacked, target_is_directory=True)
     flags = ["--out", str(scratch / "second"), "--executor", options.executor, "--jobs", str(options.jobs)]
+    flags += ["--msvc", plan.recipe.msvc.flag]
     flags += ["--accept-licenses", *["--offline"] * options.offline]  # Fetching has checked the licences.
     env = {"MATCHFORGE_CACHE": str(scratch / "c"), "TZ": _ZONE, _CELL: hand_over(plan).model_dump_json()}
     env |= {"GITHUB_ACTIONS": "", "PYTHONUTF8": "1"}
@@ -118,10 +119,7 @@ def _share(folder: Path, dest: Path) -> None:
     dest.mkdir(parents=True, exist_ok=True)
     for path in folder.iterdir():
         if not (dest / path.name).exists():
-            try:
-                os.link(path, dest / path.name)
-            except OSError:
-                shutil.copyfile(path, dest / path.name)
+            link_or_copy(path, dest / path.name)
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """Builds cells, doing only what is missing: one that is in the store is downloaded."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +13,7 @@ from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options
 from matchforge.errors import Failed, Incompatible, MachineLacks, MatchforgeError
 from matchforge.files import locked
-from matchforge.places import HOST_OS, cache_dir
+from matchforge.places import cache_dir
 from matchforge.release.cells import Cell
 from matchforge.release.compiler_cache import sharing
 from matchforge.release.stock import check_stock
@@ -37,8 +38,8 @@ class Result:
 class Runner:
     def __init__(self, options: Options, store: str) -> None:
         road.executor_named(options.executor)
-        self.options = options
         self.store = _reachable(store, options.offline)
+        self.options = replace(options, source_store=store) if self.store else options
         releases = read_catalogue(self.store, must_exist=False).releases if self.store else ()
         self._published = {release.key for release in releases if release.yanked is None}
 
@@ -46,28 +47,39 @@ class Runner:
         """Raises if it fails."""
         assert cell.plan
         if self.options.offline or self.options.bundle:
-            self._prepare([cell.plan])
+            self._prepare([cell])
         return self._build(cell, cell.plan)
 
     def run_all(self, cells: Sequence[Cell]) -> list[Result]:
         """Carries on past a cell that fails."""
-        self._prepare([cell.plan for cell in cells if cell.plan and _runs_here(cell.plan)])
+        self._prepare([cell for cell in cells if not self._why_not(cell)])
         return [self._attempt(cell) for cell in cells]
 
-    def _prepare(self, plans: list[BuildPlan]) -> None:
+    def _options(self, cell: Cell) -> Options:
+        """--executor wins over the pipeline's, unless it is the default."""
+        named = cell.executor if self.options.executor == "host" else ""
+        return replace(self.options, executor=named or self.options.executor)
+
+    def _why_not(self, cell: Cell) -> str | None:
+        return road.executor_named(self._options(cell).executor).why_not(cell.plan) if cell.plan else None
+
+    def _prepare(self, cells: list[Cell]) -> None:
         """Stop now, and not hours from now, for a licence or an input."""
-        plans = [plan for plan in plans if plan.label.key not in self._published and not self._have(plan)]
-        components = (component for plan in plans for component in plan.components)
+        due: dict[Options, list[BuildPlan]] = defaultdict(list)
+        for cell in cells:
+            if cell.plan and cell.plan.label.key not in self._published and not self._have(cell.plan):
+                due[self._options(cell)].append(cell.plan)
+        components = (component for plans in due.values() for plan in plans for component in plan.components)
         require_licenses(not_installed(components), self.options.accept_licenses)
         if self.options.offline or self.options.bundle:
-            check_stock(plans, self.options)
+            for options, plans in due.items():
+                check_stock(plans, options)
 
     def _attempt(self, cell: Cell) -> Result:
         if not cell.plan:
             return Result(cell, "refused", reason=cell.refusal)
-        if not _runs_here(cell.plan):
-            host = cell.plan.recipe.toolchain.spec.runs_on
-            return Result(cell, "skipped", reason=f"It needs a {host.title()} machine.")
+        if reason := self._why_not(cell):
+            return Result(cell, "skipped", reason=reason)
         try:
             return self._build(cell, cell.plan)
         except (MatchforgeError, OSError) as error:
@@ -81,7 +93,7 @@ class Runner:
         shared = self.store if missing and not downloaded else None
         ccache = Path(self.options.compiler_cache or cache_dir() / "ccache")
         with sharing(shared, plan.label, ccache) if shared else nullcontext():
-            outcome = road.build(plan, self.options)
+            outcome = road.build(plan, self._options(cell))
         return Result(
             cell, "downloaded" if downloaded else "up to date" if outcome.cached else "built", outcome
         )
@@ -103,10 +115,6 @@ def exit_code(results: Sequence[Result]) -> int:
         return 0
     skipped = any(result.state == "skipped" for result in results)
     return MachineLacks.exit_code if skipped else Incompatible.exit_code
-
-
-def _runs_here(plan: BuildPlan) -> bool:
-    return plan.recipe.toolchain.spec.runs_on == HOST_OS
 
 
 def _reachable(address: str, offline: bool) -> Store | None:

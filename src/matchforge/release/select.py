@@ -7,21 +7,22 @@ from matchforge.build.plan import make_plan
 from matchforge.build.request import Request
 from matchforge.errors import BadInput
 from matchforge.release.cells import Cell, plan_pipeline
-from matchforge.release.handover import take_over
+from matchforge.release.handover import plan_handover, read_handover
 
 
 def select(request: Request, pipeline: str, from_env: str, chooser: Chooser) -> tuple[list[Cell], str]:
     """The cells, and the store that they name, if any."""
     if from_env:
-        if pipeline or request != Request(""):
+        if pipeline or replace(request, msvc="") != Request(""):
             raise BadInput(
                 "--from-env says all that is to be built.", "Leave out the flags that choose a build."
             )
-        request, plan, store = take_over(from_env, chooser)
-        return [Cell(request, plan)], store
+        handed = read_handover(from_env)
+        request, plan = plan_handover(handed, chooser, request.msvc)
+        return [Cell(request, plan, executor=handed.executor)], handed.store
     if not pipeline:
         return [Cell(request, make_plan(chooser.choose(request)))], ""
-    if replace(request, target="", toolchain="", python="") != Request(""):
+    if replace(request, target="", toolchain="", python="", msvc="") != Request(""):
         raise BadInput(
             "Only --target, --toolchain and --python can narrow a pipeline.",
             "Put the other choices in the pipeline's file.",

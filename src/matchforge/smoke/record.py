@@ -3,13 +3,13 @@
 import os
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from matchforge.spec.machine import Machine
 from matchforge.spec.manifest import RECORDS_FOLDER
-from matchforge.spec.model import FileName, Model, Sha256, Stored
+from matchforge.spec.model import FileName, Model, Sha256, Stored, without_unset
 
 
 class Check(Model):
@@ -31,6 +31,11 @@ class SmokeRecord(Stored):
     machine: Machine | None = None
     libraries: tuple[str, ...] = ()  # really loaded
     checks: tuple[Check, ...] = ()
+    wine: str | None = None  # its version, if the test ran under Wine and not on Windows
+
+    @model_serializer(mode="wrap")
+    def _serialize(self, handler: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return without_unset(handler(self), "wine")
 
     def add_to(self, artifact: Path) -> Path:
         """The name is unique, so that the records of several machines can be copied into one folder."""

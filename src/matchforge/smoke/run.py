@@ -1,7 +1,10 @@
 """Tests an artifact's own bytes on this machine."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,13 +16,16 @@ from matchforge.compat.gpu import why_not_runnable
 from matchforge.diagnose.driver import Driver, detect_driver
 from matchforge.diagnose.interpreter import Interpreter
 from matchforge.diagnose.machine import describe
-from matchforge.errors import Failed, Incompatible, MachineLacks, MatchforgeError
+from matchforge.errors import BadInput, Failed, Incompatible, MachineLacks, MatchforgeError
 from matchforge.inputs.archives import unpack
-from matchforge.smoke import runtime, sandbox
+from matchforge.smoke import runtime, sandbox, under_wine
 from matchforge.smoke.record import SmokeRecord
 from matchforge.smoke.script import Job, Outcome, explained, run_script
 from matchforge.spec.machine import Machine
 from matchforge.spec.manifest import ArtifactFile, Manifest, read_manifest
+from matchforge.wine.prefix import Prefix, private_prefix
+
+_NO_GPU = "It needs a Windows machine with a GPU."
 
 
 def run_smoke(
@@ -28,26 +34,45 @@ def run_smoke(
     require_gpu: bool = False,
     installed: bool = False,
     offline: bool = False,
+    executor: str = "host",
+    library_dirs: Sequence[Path] = (),
 ) -> SmokeRecord:
     """Run the test and add its record to the artifact. `installed` tests the interpreter's own copy.
 
     A faulty artifact gives a failed record. What says nothing about the artifact raises, and leaves none:
     an interpreter that does not fit, or a requirement that cannot be had.
+    Under Wine, `library_dirs` may hold NVIDIA's DLLs, which then need no download.
     """
-    manifest, python = read_manifest(artifact), Interpreter.of(interpreter)
-    machine = describe(python, detect_driver() if manifest.toolchain.cuda else Driver())
-    if reason := _waits_for(manifest, machine):
-        record = SmokeRecord(state="pending", reason=reason, machine=machine)
-    else:
-        _require_fit(manifest, python)
-        with TemporaryDirectory(prefix="smoke-", ignore_cleanup_errors=True) as work:
-            record = _Test(
-                artifact, manifest, python, machine, Path(work).resolve(), installed, offline
-            ).run()
+    manifest = read_manifest(artifact)
+    _require_executor(executor, manifest)
+    with ExitStack() as stack:
+        work = Path(stack.enter_context(TemporaryDirectory(prefix="smoke-", ignore_cleanup_errors=True)))
+        prefix = stack.enter_context(private_prefix(offline=offline)) if executor == "wine" else None
+        if prefix:
+            python = under_wine.windows_python(manifest, interpreter, prefix, offline)
+            machine = Machine(os="windows", cpu=python.cpu, python=python.version)
+        else:
+            python = Interpreter.of(interpreter)
+            machine = describe(python, detect_driver() if manifest.toolchain.cuda else Driver())
+        if not prefix and (reason := _waits_for(manifest, machine)):
+            record = SmokeRecord(state="pending", reason=reason, machine=machine)
+        else:
+            _require_fit(manifest, python)
+            test = _Test(artifact, manifest, python, machine, work.resolve(), installed, offline, prefix)
+            record = test.run(library_dirs)
+    if prefix:
+        record = record.model_copy(update={"wine": prefix.wine.version})
     record.add_to(artifact)
     if require_gpu and record.state == "pending":
         raise MachineLacks(record.reason, "Run the smoke test on such a machine.")
     return record
+
+
+def _require_executor(executor: str, manifest: Manifest) -> None:
+    if executor not in ("host", "wine"):
+        raise BadInput(f"A smoke test cannot run with the executor '{executor}'.", "Choose host or wine.")
+    if executor == "wine" and manifest.os != "windows":
+        raise BadInput(f"{manifest.folder_name} is for Linux, and needs no Wine.", "Leave --executor out.")
 
 
 def _waits_for(manifest: Manifest, machine: Machine) -> str | None:
@@ -82,6 +107,7 @@ class _Test:
     work: Path
     installed: bool
     offline: bool
+    prefix: Prefix | None = None
     notes: list[str] = field(default_factory=list)  # what may explain a failure
 
     @cached_property
@@ -92,11 +118,13 @@ class _Test:
             del files["sdk"]
         return {str(kind): file for kind, file in files.items()}
 
-    def run(self) -> SmokeRecord:
+    def run(self, library_dirs: Sequence[Path] = ()) -> SmokeRecord:
         try:
             paths = self._verified()
         except Failed as error:  # These are not the bytes that were built, so no file is blamed.
             return SmokeRecord(state="failed", reason=str(error), machine=self.machine)
+        if self.prefix and self.manifest.toolchain.cuda:
+            return self._load_binaries(paths, self.prefix, library_dirs)
         outcome = run_script(self._job(paths))
         faults = "\n".join(self._faults(outcome))
         return SmokeRecord(
@@ -106,7 +134,36 @@ class _Test:
             gpu=(outcome.gpu or self.machine.gpus[0].name) if self._ran_on_gpu(outcome) else None,
             driver=self.machine.driver,
             machine=self.machine,
-            libraries=tuple(name.replace(str(self.work), "<smoke>") for name in outcome.libraries),
+            libraries=self._libraries(outcome),
+            checks=outcome.checks,
+        )
+
+    def _libraries(self, outcome: Outcome) -> tuple[str, ...]:
+        work = self.prefix.windows_path(self.work) if self.prefix else str(self.work)
+        return tuple(name.replace(work, "<smoke>") for name in outcome.libraries)
+
+    def _load_binaries(self, paths: dict[str, Path], prefix: Prefix, dirs: Sequence[Path]) -> SmokeRecord:
+        """Wine has no GPU, so a CUDA build can fail here, but not pass."""
+        job = self._job(paths, supply_runtime=not dirs)
+        if self.notes:
+            return SmokeRecord(
+                state="pending", reason="\n".join([_NO_GPU, *self.notes]), machine=self.machine
+            )
+        binaries = under_wine.list_binaries([self.work / "site", self.work / "sdk"], prefix)
+        (self.work / "binaries.json").write_text(json.dumps(list(binaries)))
+        script = Path(shutil.copy(under_wine.LOAD_SCRIPT, self.work))
+        supplied = [path.parent for path in runtime.packaged_libraries([*job.sites, *self.python.path])]
+        outcome = run_script(
+            replace(job, script=script, library_dirs=list(dict.fromkeys([*dirs, *supplied])))
+        )
+        faults = [f"{check.name}: {check.detail}" for check in outcome.checks if not check.passed]
+        faults += filter(None, [outcome.fault])
+        return SmokeRecord(
+            state="failed" if faults else "pending",
+            reason="\n".join(faults) or f"{_NO_GPU} Its {len(outcome.checks)} DLLs find what they import.",
+            files={file.name: file.sha256 for file in self.files.values()} if faults else {},
+            machine=self.machine,
+            libraries=self._libraries(outcome),
             checks=outcome.checks,
         )
 
@@ -117,7 +174,7 @@ class _Test:
             paths["site"] = sandbox.check_installed(paths["wheel"], self.manifest, self.python)
         return paths
 
-    def _job(self, paths: dict[str, Path]) -> Job:
+    def _job(self, paths: dict[str, Path], supply_runtime: bool = True) -> Job:
         scripts, site, sdk = (self.work / name for name in ("scripts", "site", "sdk"))
         imports = sandbox.provide_requirements(self.manifest, scripts, self.python, self.offline)
         if "wheel" in paths and not self.installed:
@@ -130,9 +187,10 @@ class _Test:
             self.work,
             scripts / self.manifest.smoke.script,
             sdk if "sdk" in paths else None,
-            [paths.get("site", site), *imports.folders, *self._runtime()],
+            [paths.get("site", site), *imports.folders, *(self._runtime() if supply_runtime else ())],
             None if self.installed else imports.borrowed,
             sorted(sandbox.wheel_modules(paths["wheel"])) if "wheel" in paths else (),
+            self.prefix,
         )
 
     def _runtime(self) -> list[Path]:
@@ -142,7 +200,7 @@ class _Test:
         names = ", ".join(library.library for library in missing)
         console.say(f"This machine lacks {names}; using a private copy.")
         try:
-            return [runtime.supply(missing, self.python, self.offline)]
+            return [runtime.supply(missing, self.python, self.offline, self.manifest.os)]
         except MatchforgeError as error:  # The test may do without: some are loaded only on demand.
             self.notes.append(f"This machine lacks {names}. {error}")
             return []

@@ -2,22 +2,21 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from matchforge.diagnose.interpreter import Interpreter
 from matchforge.errors import Failed
-from matchforge.files import hash_data, locked, replacing
+from matchforge.files import replacing
 from matchforge.inputs.archives import unpack
 from matchforge.inputs.fetch import fetch, fetch_wheels
-from matchforge.inputs.lease import hold_cache
 from matchforge.places import HOST_OS
 from matchforge.spec.lock import Input
 from matchforge.spec.report import RuntimeLibrary
 from matchforge.spec.toolchain import Download
-from matchforge.toolchain.install import COMPLETE, place, tools_dir
+from matchforge.toolchain.install import kept_folder, place
 
 PRIVATE = "matchforge_runtime"  # beside `nvidia`, the folder that a wheel's loader searches
 LIBRARY_PATH = "PATH" if HOST_OS == "windows" else "LD_LIBRARY_PATH"
@@ -88,7 +87,9 @@ def _on_system(name: str) -> bool:
     return False
 
 
-def supply(libraries: Sequence[RuntimeLibrary], python: Interpreter, offline: bool) -> Path:
+def supply(
+    libraries: Sequence[RuntimeLibrary], python: Interpreter, offline: bool, for_os: str = HOST_OS
+) -> Path:
     """A folder for sys.path that holds these libraries."""
 
     def fill(folder: Path) -> None:
@@ -96,21 +97,7 @@ def supply(libraries: Sequence[RuntimeLibrary], python: Interpreter, offline: bo
         requirements = sorted({library.requirement for library in libraries if library.requirement})
         if requirements and offline:
             raise Failed(f"They come from {', '.join(requirements)}, and downloads are off.")
-        for path in fetch_wheels(requirements, HOST_OS, python.version).values():
+        for path in fetch_wheels(requirements, for_os, python.version).values():
             unpack(path, folder)
 
     return kept_folder("runtime", [library.model_dump() for library in libraries], fill)
-
-
-def kept_folder(kind: str, key: object, fill: Callable[[Path], None]) -> Path:
-    """A folder of the cache that is filled once, and pruned with the toolchains."""
-    hold_cache()
-    folder = tools_dir() / f"{kind}-{hash_data(key)[:12]}"
-    with locked(folder):
-        if not (folder / COMPLETE).is_file():
-            with replacing(folder) as draft:
-                draft.mkdir()
-                fill(draft)
-                (draft / COMPLETE).touch()
-        os.utime(folder)
-    return folder

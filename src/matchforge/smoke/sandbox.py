@@ -16,9 +16,9 @@ from matchforge.errors import Failed, MachineLacks
 from matchforge.files import hash_file
 from matchforge.inputs.archives import unpack
 from matchforge.inputs.fetch import fetch
-from matchforge.smoke.runtime import kept_folder
 from matchforge.spec.lock import Input
 from matchforge.spec.manifest import SMOKE_FOLDER, Manifest
+from matchforge.toolchain.install import kept_folder
 
 _COPY_AGAIN = "Copy the whole artifact folder again, or build it again."
 

@@ -14,6 +14,8 @@ from matchforge.smoke.record import Check
 from matchforge.smoke.runtime import LIBRARY_PATH, packaged_libraries
 from matchforge.spec.manifest import Manifest
 from matchforge.spec.model import Model
+from matchforge.toolchain.environment import Environment
+from matchforge.wine.prefix import Prefix
 
 PATIENCE = 1800  # seconds; compiling PTX or a TensorRT engine takes minutes
 _LAUNCHER = Path(__file__).with_name("payload") / "launch.py"
@@ -29,6 +31,8 @@ class Job:
     sites: Sequence[Path]
     borrowed: Sequence[str] | None  # None: whatever the interpreter has
     modules: Sequence[str]  # the wheel's own
+    prefix: Prefix | None = None  # where a Windows Python runs on Linux
+    library_dirs: Sequence[Path] = ()  # under Wine, directories for PATH
 
 
 class Outcome(Model):
@@ -44,19 +48,29 @@ class Outcome(Model):
 
 def run_script(job: Job) -> Outcome:
     settings, result = job.work / "job.json", job.work / "outcome.json"
-    settings.write_text(json.dumps({**_settings(job), "outcome": str(result)}, default=str))
+    spell = job.prefix.windows_path if job.prefix else str
+    settings.write_text(json.dumps({**_settings(job), "outcome": result}, default=spell))
     # -I -S: no PYTHONPATH, no site-packages and no .pth files, except as the launcher lets them in.
     flags = ("-I", "-S", "-X", "utf8", "-X", "faulthandler")
-    argv: process.Argv = [job.python.executable, *flags, _LAUNCHER, settings]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     try:
-        output = process.capture(argv, cwd=job.script.parent, env=environment, timeout=PATIENCE, check=False)
+        output = _capture(job, [spell(job.python.executable), *flags, spell(_LAUNCHER), spell(settings)])
     except Failed as timeout:
         output = process.Output(1, b"", timeout.cause.encode())
     outcome = Outcome.model_validate_json(result.read_bytes()) if result.is_file() else Outcome()
     if output.code or not outcome.finished:
         return outcome.model_copy(update={"fault": _fault(output)})
     return outcome
+
+
+def _capture(job: Job, argv: list[str]) -> process.Output:
+    if job.prefix:
+        temp = dict.fromkeys(("TEMP", "TMP"), job.prefix.windows_path(job.work))
+        path = tuple(map(job.prefix.windows_path, job.library_dirs))
+        return job.prefix.capture(
+            argv, job.script.parent, Environment(temp, path, ()), timeout=PATIENCE, check=False
+        )
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    return process.capture(argv, cwd=job.script.parent, env=environment, timeout=PATIENCE, check=False)
 
 
 def explained(text: str, work: Path) -> str:
@@ -74,7 +88,13 @@ def _settings(job: Job) -> dict[str, object]:
     folders = [job.sdk / "bin", job.sdk / "lib"] if job.sdk else []
     if job.manifest.toolchain.cuda:
         folders += [path.parent for path in packaged_libraries([*job.sites, *job.python.path])]
-    inherited = filter(None, [os.environ.get(LIBRARY_PATH)])
+    folders = list(dict.fromkeys(folders))
+    if job.prefix:
+        # Python's directory holds Microsoft's C++ runtime, which a Windows machine has in System32.
+        program_env = {"PATH": ";".join(map(job.prefix.windows_path, [*folders, job.python.base_prefix]))}
+    else:
+        inherited = filter(None, [os.environ.get(LIBRARY_PATH)])
+        program_env = {LIBRARY_PATH: os.pathsep.join([*map(str, folders), *inherited])}
     return {
         "script": job.script,
         "sites": job.sites,
@@ -82,6 +102,6 @@ def _settings(job: Job) -> dict[str, object]:
         "borrowed": job.borrowed,
         "modules": job.modules,
         "sdk": job.sdk,
-        "program_env": {LIBRARY_PATH: os.pathsep.join([*map(str, dict.fromkeys(folders)), *inherited])},
+        "program_env": program_env,
         "manifest": job.manifest.model_dump(mode="json", exclude={"inputs", "smoke"}),
     }

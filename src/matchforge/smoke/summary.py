@@ -10,6 +10,8 @@ def summarize(record: SmokeRecord) -> str:
     lines += [f"tested: {name}" for name in record.files]
     if record.gpu:
         lines.append(f"GPU: {record.gpu}, driver {record.driver}")
+    if record.wine:
+        lines.append(f"under Wine {record.wine}")
     return "\n".join([*lines, f"smoke: {record.state}", record.reason]).strip()
 
 

@@ -72,6 +72,12 @@ def load_toolchain(name: str) -> Loaded[Toolchain]:
     return Loaded("toolchain", name, validate(Toolchain, document), document, paths)
 
 
+def load_executor(name: str) -> Loaded[Toolchain]:
+    """The programs that an executor needs for itself, which are described and locked as a toolchain is."""
+    document, paths = read_spec("executor", name)
+    return Loaded("executor", name, validate(Toolchain, document), document, paths)
+
+
 @contextmanager
 def locating_faults(*specs: Loaded[Any]) -> Iterator[None]:
     """Add the file, line and key to the error of an expression that fails inside the block."""

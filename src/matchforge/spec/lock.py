@@ -2,16 +2,16 @@
 
 import json
 from pathlib import PurePosixPath
-from typing import Literal, Self
+from typing import Any, Literal, Self
 from urllib.parse import unquote, urlsplit
 
-from pydantic import Field, model_validator
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from matchforge.files import hash_data
-from matchforge.spec.model import FileName, Model, Name, RelativePath, Sha1, Sha256, Stored
+from matchforge.spec.model import FileName, Model, Name, RelativePath, Sha1, Sha256, Stored, without_unset
 
 Pin = Literal["sha256", "sha1", "commit", "supplied", "bootstrapper"]
-ORIGINS = ("conda", "pypi", "debian", "url", "git")
+ORIGINS = ("conda", "pypi", "debian", "nuget", "url", "git")
 
 
 class Input(Model):
@@ -22,9 +22,15 @@ class Input(Model):
     conda: RelativePath | None = Field(None, description="`subdir/file` on conda-forge.")
     pypi: FileName | None = Field(None, description="A file name on the package index.")
     debian: RelativePath | None = Field(None, description="A path in the Debian archive, from `pool/`.")
+    nuget: FileName | None = Field(None, description="The file name of the NuGet package `name`.")
     url: str | None = Field(None, description="A vendor's address.")
     git: str | None = Field(None, description="A repository; needs `commit`. Submodules come too.")
     commit: Sha1 | None = None
+    also: tuple[str, ...] = Field(
+        (),
+        exclude=True,  # The hash or commit says what it is, so adding a location makes no lock stale.
+        description="Further URLs of the same file, or repositories with the same commit, tried in order.",
+    )
     supplied: str | None = Field(None, description="For a file behind a login: where the user gets it.")
     file: FileName | None = Field(None, description="The file's name, where the address does not end in it.")
     sha256: Sha256 | None = None
@@ -39,13 +45,20 @@ class Input(Model):
             raise ValueError(f"give exactly one of {', '.join(ORIGINS)}, or `supplied` with `file`")
         if bool(self.git) != bool(self.commit):
             raise ValueError("`git` and `commit` go together")
+        if self.nuget and not self.version:
+            raise ValueError("a `nuget` package needs its `version`")
         return self
+
+    @model_serializer(mode="wrap")
+    def _serialize(self, handler: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return without_unset(handler(self), "nuget")
 
     @property
     def filename(self) -> str:
         if self.git:
             return f"{self.name}-{self.commit}.tar"
-        address = self.conda or self.pypi or self.debian or unquote(urlsplit(self.url or "").path)
+        address = self.conda or self.pypi or self.debian or self.nuget
+        address = address or unquote(urlsplit(self.url or "").path)
         return self.file or PurePosixPath(address.replace("\\", "/")).name.strip(".") or self.name
 
     @property

@@ -41,6 +41,11 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, coerce_numbers_to_str=True)
 
 
+def without_unset(data: dict[str, Any], *newer_fields: str) -> dict[str, Any]:
+    """Drop empty fields that the first release lacks: it refuses a file with a key that it does not know."""
+    return {key: value for key, value in data.items() if value is not None or key not in newer_fields}
+
+
 class Stored(Model):
     """A JSON file that outlives the release that wrote it."""
 

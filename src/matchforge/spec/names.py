@@ -7,8 +7,13 @@ from matchforge.errors import BadInput, nearest
 from matchforge.places import pipeline_folders
 from matchforge.spec.document import Document, overlay, read_yaml
 
-Kind = Literal["target", "toolchain", "pipeline"]
-_PATTERNS = {"target": "targets/*/target.yaml", "toolchain": "toolchains/*.yaml", "pipeline": "*.yaml"}
+Kind = Literal["target", "toolchain", "pipeline", "executor"]
+_PATTERNS = {
+    "target": "targets/*/target.yaml",
+    "toolchain": "toolchains/*.yaml",
+    "pipeline": "*.yaml",
+    "executor": "executors/*.yaml",
+}
 
 
 def spec_files(kind: Kind) -> dict[str, list[Path]]:

@@ -1,6 +1,6 @@
 """A pipeline: a matrix of builds, and the store that they go to."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -40,12 +40,15 @@ class Matrix(Model):
     source: Name | None = Field(None, description="A named source. Default: that of the planning machine.")
     features: Axis = Field((), description="Switches for all these builds, as for --feature.")
     build_number: int | None = Field(None, ge=0, description="Default: the target's.")
+    msvc: str = Field("", description="As for --msvc. Default: the pipeline's.")
+    executor: Literal["host", "docker", "wine"] | None = Field(None, description="As for --executor.")
 
 
 class Pipeline(Model):
     extends: Name | None = Field(None, description="Another pipeline that this one adds to.")
     description: str = ""
     store: str = Field("store", min_length=1, description="A folder or an s3:// address, as for --store.")
+    msvc: str = Field("locked", min_length=1, description="As for --msvc, for all its builds.")
     builds: tuple[Matrix, ...] = Field(min_length=1)
 
 

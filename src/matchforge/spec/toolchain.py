@@ -1,8 +1,8 @@
 """A toolchain: compilers and libraries, as components that are locked and installed one by one."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from matchforge.spec.lock import Input
 from matchforge.spec.model import Dotted, Model, Name, RelativePath
@@ -23,6 +23,30 @@ class Download(Input):
         (), description="Patterns, each of which must match. Only these files, and these folders' contents."
     )
     unpack: bool = Field(True, description="False copies the file as it is.")
+    was: Input | None = Field(
+        None, description="The entry that this replaces. A lock that has it stays valid."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_overrides_of_old_entry(cls, data: Any) -> Any:
+        """A spec that `extends` this one may override the keys of the old entry, and then means that one."""
+        if not isinstance(data, dict) or not isinstance(old := data.get("was"), dict):
+            return data
+        if not data.keys() & old.keys() - {"name", "version"}:
+            return data
+        return old | {
+            key: value for key, value in data.items() if key not in ("git", "commit", "also", "was")
+        }
+
+
+class RedistWheels(Model):
+    """NVIDIA's wheels of one release. They are used if there is one for each of the `packages`."""
+
+    when: Condition
+    subdir: RelativePath = Field(description="The directory of each wheel that holds the toolkit.")
+    packages: dict[Name, Input]
+    import_libraries: tuple[RelativePath, ...] = Field((), description="As the component's key of this name.")
 
 
 class Redist(Model):
@@ -31,18 +55,31 @@ class Redist(Model):
     product: Name = Field(description="As in the manifest's address: cuda, cudnn.")
     release: Text
     packages: Items = Field(min_length=1)
-
-
-class VisualStudio(Model):
-    """MSVC cannot be unpacked privately. A host must have it; an image runs the bootstrapper in `files`."""
-
-    add: Items = Field((), description="The installer's component ids.")
-    sdk: Dotted | None = Field(None, description="The Windows SDK. Left out, the newest that is installed.")
+    wheels: RedistWheels | None = None
 
 
 class License(Model):
     name: str
     url: str | None = None
+
+
+class Payloads(Model):
+    """MSVC and the Windows SDK as archives, which unpack into `VC/` and `Windows Kits/` with no installer."""
+
+    toolset: Dotted = Field(description="The directory under VC/Tools/MSVC.")
+    sdk: Dotted = Field(description="The directory under Windows Kits/10/Include.")
+    provides: tuple[str, ...] = Field((), description="The installer's component ids that they stand for.")
+    licenses: tuple[License, ...] = Field((), description="Terms beyond the component's own.")
+    files: tuple[Download, ...] = Field(min_length=1)
+
+
+class VisualStudio(Model):
+    """MSVC. Unless `payloads` has all that is asked for, it needs the installer in the component's `files`."""
+
+    add: Items = Field((), description="The installer's component ids.")
+    sdk: Dotted | None = Field(None, description="The Windows SDK. Left out, the newest that is installed.")
+    payloads: Payloads | None = None
+    engine: Download | None = Field(None, description="The `vs_installer.opc` of the bootstrapper.")
 
 
 class Component(Model):
@@ -56,6 +93,9 @@ class Component(Model):
     installed: str | None = Field(None, description="A folder that already holds it. Nothing is locked.")
     write: dict[RelativePath, str] = Field({}, description="Small text files to add, by name.")
     remove: tuple[RelativePath, ...] = Field((), description="Patterns of files to delete once installed.")
+    import_libraries: tuple[RelativePath, ...] = Field(
+        (), description="Patterns of DLLs. Each gets an import library in lib/x64, if it has none there."
+    )
     path: tuple[RelativePath, ...] = Field((), description="Folders for PATH.")
     libraries: tuple[RelativePath, ...] = Field((), description="Folders of libraries that programs load.")
     env: dict[Name, Text] = Field({}, description="Variables; `{{ prefix }}` is the component's folder.")

@@ -88,4 +88,6 @@ def _is_cuda(manifest: Manifest) -> bool:
 
 
 def _place(manifest: Manifest, record: SmokeRecord) -> str:
-    return f"{record.gpu}, driver {record.driver}" if _is_cuda(manifest) else "CPU"
+    if _is_cuda(manifest):
+        return f"{record.gpu}, driver {record.driver}"
+    return f"CPU under Wine {record.wine}" if record.wine else "CPU"

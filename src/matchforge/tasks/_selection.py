@@ -1,5 +1,6 @@
 """The flags that choose a build, shared by the commands that plan one."""
 
+import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,10 @@ from matchforge.tasks._command import required
 if TYPE_CHECKING:
     from matchforge.build.request import Request
 
+MSVC_HELP = {
+    "msvc": "Which MSVC: locked, installed, or a folder with VC/ and Windows Kits/. Default: MATCHFORGE_MSVC, "
+    "else an installed one that fits, else locked."
+}
 SELECTION_HELP = {
     "target": "What to build: NAME or NAME==VERSION.",
     "toolchain": "What to build it with. Default: one that fits this machine.",
@@ -18,6 +23,7 @@ SELECTION_HELP = {
     "feature": "Switch a feature of the target: NAME, or NAME=off. May be repeated.",
     "tensorrt": "A TensorRT folder or archive to use in place of the locked one.",
     "build_number": "Tells a rebuild from what is already published. Default: the target's.",
+    **MSVC_HELP,
 }
 PIPELINE_HELP = {"pipeline": "Every cell of this pipeline. --target, --toolchain and --python narrow it."}
 RUN_HELP = {
@@ -30,7 +36,12 @@ ACTIVATION_HELP = {
     "uses": "Its optional components, such as cuda,cudnn. Default: CUDA, cuDNN and TensorRT.",
     "offline": RUN_HELP["offline"],
     **LICENSE_HELP,
+    **MSVC_HELP,
 }
+
+
+def msvc_from(flag: str) -> str:
+    return flag or os.environ.get("MATCHFORGE_MSVC", "")
 
 
 def request_from(flags: Mapping[str, Any], *, needs_target: bool = True) -> "Request":
@@ -47,6 +58,7 @@ def request_from(flags: Mapping[str, Any], *, needs_target: bool = True) -> "Req
         features=tuple(flags["feature"] or ()),
         tensorrt=flags["tensorrt"],
         build_number=count(flags["build_number"], "build-number"),
+        msvc=msvc_from(flags.get("msvc", "")),
     )
 
 

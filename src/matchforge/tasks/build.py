@@ -7,6 +7,7 @@ from matchforge.tasks._selection import (
     RUN_HELP,
     SELECTION_HELP,
     count,
+    msvc_from,
     request_from,
 )
 
@@ -20,7 +21,7 @@ from matchforge.tasks._selection import (
         "from_env": "The one cell whose entry from `matrix` is in this environment variable, as JSON.",
         "store": "Download what this store has, and share the compiler cache there. Default: the pipeline's.",
         "bundle": "Take inputs from this file, which `fetch --bundle` wrote.",
-        "executor": "Where the compile runs: host or docker.",
+        "executor": "Where the compile runs: host, docker, or wine for a Windows toolchain on Linux.",
         "out": "The folder for artifact folders.",
         "require_gpu": "Fail if the smoke test stays pending.",
         "dry_run": "Print the plan, and download and run nothing.",
@@ -47,8 +48,10 @@ def build(
     accept_licenses: bool = False,
     require_gpu: bool = False,
     dry_run: bool = False,
+    msvc: str = "",
 ) -> Reply:
     """Compile, package, audit and smoke-test a target."""
+    msvc = msvc_from(msvc)
     flags = dict(locals())
     from matchforge.build.memo import Memo
 
@@ -62,7 +65,9 @@ def build(
     from matchforge.release.select import select
 
     request = request_from(flags, needs_target=not (pipeline or from_env))
-    cells, own_store = select(request, pipeline, from_env, Chooser(bundle=bundle, offline=offline))
+    cells, own_store = select(
+        request, pipeline, from_env, Chooser(bundle=bundle, offline=offline, executor=executor)
+    )
     if dry_run:
         return Reply(*report.dry_run(cells, listed=bool(pipeline)))
     jobs_at_once = count(jobs, "jobs") or 0
@@ -73,8 +78,9 @@ def build(
     if pipeline:
         return Reply(report.results_json(results), table, run.exit_code(results))
     done = report.build_json(results[0])
-    # The memo watches neither the environment nor the user's own source folders.
-    if not from_env and cells[0].plan and not cells[0].plan.local_inputs:
+    # The memo watches neither the environment nor the user's own sources and compiler.
+    plan = cells[0].plan
+    if not from_env and plan and not plan.local_inputs and plan.recipe.msvc.kind == "locked":
         memo.keep(done)
     return _reply(done)
 

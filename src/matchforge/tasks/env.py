@@ -2,7 +2,7 @@ import os
 import sys
 
 from matchforge.tasks._command import Reply, command, required
-from matchforge.tasks._selection import ACTIVATION_HELP
+from matchforge.tasks._selection import ACTIVATION_HELP, msvc_from
 
 
 @command(
@@ -12,16 +12,23 @@ from matchforge.tasks._selection import ACTIVATION_HELP
     }
 )
 def env(
-    toolchain: str = "", shell: str = "", uses: str = "", offline: bool = False, accept_licenses: bool = False
+    toolchain: str = "",
+    shell: str = "",
+    uses: str = "",
+    offline: bool = False,
+    accept_licenses: bool = False,
+    msvc: str = "",
 ) -> Reply:
     """Print what puts a toolchain in reach, for a shell or an IDE."""
+    from matchforge.build.find_msvc import choose_msvc
     from matchforge.build.system import usable_toolchain
     from matchforge.toolchain.activation import activate
     from matchforge.toolchain.shells import writer
 
     write = writer(shell or ("powershell" if os.name == "nt" else "sh"))
     chosen = usable_toolchain(required(toolchain, "toolchain", "system"))
-    activation = activate(chosen, uses, offline=offline, accept_licenses=accept_licenses)
+    compiler = choose_msvc(chosen, msvc_from(msvc))
+    activation = activate(chosen, uses, offline=offline, accept_licenses=accept_licenses, msvc=compiler)
     if os.name == "nt" and hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
         # cmd reads a batch file in the console's code page, and sh does not drop a carriage return.
         sys.stdout.reconfigure(

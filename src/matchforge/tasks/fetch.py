@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 from matchforge.errors import BadInput
@@ -12,6 +13,7 @@ from matchforge.tasks._selection import LICENSE_HELP, PIPELINE_HELP, SELECTION_H
         **LICENSE_HELP,
         "toolchain": "What to build with, for any OS. Without --target: all of that toolchain.",
         "bundle": "Also write the inputs to this one file, for `build --offline --bundle`.",
+        "executor": "With wine, also fetch what that executor needs.",
         "offline": "Use only what is in the cache.",
     },
     iterable=["feature"],
@@ -29,6 +31,8 @@ def fetch(
     bundle: str = "",
     offline: bool = False,
     accept_licenses: bool = False,
+    msvc: str = "",
+    executor: str = "host",
 ) -> Reply:
     """Download every input of a build, a pipeline or a toolchain into the cache."""
     request = request_from(locals(), needs_target=not (pipeline or toolchain))
@@ -40,9 +44,11 @@ def fetch(
 
     if (path := Path(bundle).expanduser().resolve() if bundle else None) and path.is_dir():
         raise BadInput(f"--bundle {bundle} is a folder.", "Name a file, such as inputs.zip.")
-    options = Options(offline=offline, accept_licenses=accept_licenses)
+    options = Options(executor=executor, offline=offline, accept_licenses=accept_licenses)
     if target or pipeline:
-        cells, _ = select(request, pipeline, "", Chooser(offline=offline))
+        # The inputs may be for another machine, so a Visual Studio on this one does not count.
+        request = replace(request, msvc=request.msvc or ("" if pipeline else "locked"))
+        cells, _ = select(request, pipeline, "", Chooser(offline=offline, executor=executor))
         names, files = [cell.name for cell in cells if cell.plan], fetch_cells(cells, options)
     else:
         names, files = [toolchain], fetch_toolchain(toolchain, python, options)

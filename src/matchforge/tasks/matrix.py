@@ -16,7 +16,7 @@ def matrix(pipeline: str = "", store: str = "") -> Reply:
     from matchforge.release import github
     from matchforge.release.cells import plan_pipeline
 
-    cells, own_store = plan_pipeline(required(pipeline, "pipeline", "release"), Chooser())
+    cells, own_store = plan_pipeline(required(pipeline, "pipeline", "release"), Chooser(), resolve_msvc=False)
     jobs, table = github.matrix(cells, store or own_store)
     github.summarize(table)
     console.say(table)

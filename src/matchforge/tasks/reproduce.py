@@ -12,7 +12,7 @@ from matchforge.tasks._selection import LICENSE_HELP, RUN_HELP, SELECTION_HELP, 
         **LICENSE_HELP,
         "artifact": "Build once, and compare with this artifact folder, which says what to build.",
         "store": "Build once, and compare with what this store has under the same name.",
-        "executor": "Where the second build runs: host or docker. The first runs on the host.",
+        "executor": "Where the second build runs: host or docker, after a first on the host; or wine, for both.",
     },
     iterable=["feature"],
 )
@@ -31,6 +31,7 @@ def reproduce(
     jobs: str = "",
     offline: bool = False,
     accept_licenses: bool = False,
+    msvc: str = "",
 ) -> Reply:
     """Build twice with empty compiler caches, and say where the bytes differ."""
     request = request_from(locals(), needs_target=not artifact)
@@ -42,7 +43,8 @@ def reproduce(
     if artifact and store:
         raise BadInput("--artifact and --store each name what to compare with.", "Give one of them.")
     folder = Path(artifact).expanduser().resolve() if artifact else None
-    plan = make_plan(Chooser(offline=offline).choose(again.as_built(folder, request) if folder else request))
+    chooser = Chooser(offline=offline, executor=executor)
+    plan = make_plan(chooser.choose(again.as_built(folder, request) if folder else request))
     options = Options("", executor, count(jobs, "jobs") or 0, offline, accept_licenses)
     result = again.reproduce(plan, options, folder, store)
     data = {

@@ -2,21 +2,47 @@ import sys
 
 from matchforge.errors import BadInput
 from matchforge.tasks._command import Reply, command, required
-from matchforge.tasks._selection import ACTIVATION_HELP
+from matchforge.tasks._selection import ACTIVATION_HELP, msvc_from
 
 
-@command(help=ACTIVATION_HELP)
-def run(toolchain: str = "", uses: str = "", offline: bool = False, accept_licenses: bool = False) -> Reply:
+@command(
+    help={**ACTIVATION_HELP, "executor": "Where it runs: host, or wine for a Windows toolchain on Linux."}
+)
+def run(
+    toolchain: str = "",
+    uses: str = "",
+    offline: bool = False,
+    accept_licenses: bool = False,
+    msvc: str = "",
+    executor: str = "host",
+) -> Reply:
     """Run the command after `--` with a toolchain in reach."""
+    from matchforge.build.find_msvc import choose_msvc
     from matchforge.build.system import usable_toolchain
     from matchforge.toolchain.activation import activate
     from matchforge.toolchain.command import run_command
+    from matchforge.wine.command import run_under_wine
 
     # Invoke's own copy of these words has lost their quoting.
     cut = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
     if not (argv := sys.argv[cut + 1 :]):
         raise BadInput("There is no command to run.", "For example: run --toolchain NAME -- nvcc --version")
+    if executor not in ("host", "wine"):
+        raise BadInput(f"`run` has no executor '{executor}'.", "Choose host or wine.")
     chosen = usable_toolchain(required(toolchain, "toolchain", "system"))
-    activation = activate(chosen, uses, offline=offline, accept_licenses=accept_licenses)
-    code = run_command(argv, activation, keep_stdout_clear="--json" in sys.argv[:cut])
+    compiler = choose_msvc(chosen, msvc_from(msvc), on_host=executor == "host")
+    keep_stdout_clear = "--json" in sys.argv[:cut]
+    if executor == "wine":
+        code = run_under_wine(
+            argv,
+            chosen,
+            uses,
+            compiler,
+            offline=offline,
+            accept_licenses=accept_licenses,
+            keep_stdout_clear=keep_stdout_clear,
+        )
+    else:
+        activation = activate(chosen, uses, offline=offline, accept_licenses=accept_licenses, msvc=compiler)
+        code = run_command(argv, activation, keep_stdout_clear=keep_stdout_clear)
     return Reply({"exit_code": code}, "", code)

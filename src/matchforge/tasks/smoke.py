@@ -11,6 +11,7 @@ from matchforge.tasks._command import Reply, command, required
         "require-gpu": "Exit with 4, not 0, where the test cannot run on this machine.",
         "installed": "Test the copy of the wheel that is installed for that Python, not a private one.",
         "offline": "Download nothing.",
+        "executor": "Where the test runs: host, or wine for a Windows build on Linux.",
     }
 )
 def smoke(
@@ -19,13 +20,16 @@ def smoke(
     require_gpu: bool = False,
     installed: bool = False,
     offline: bool = False,
+    executor: str = "host",
 ) -> Reply:
     """Test an artifact's files on this machine, and add the record to its folder."""
     from matchforge.smoke.run import run_smoke
     from matchforge.smoke.summary import summarize
 
     folder = Path(required(artifact, "artifact", "artifacts/FOLDER"))
-    record = run_smoke(folder, Path(interpreter) if interpreter else None, False, installed, offline)
+    record = run_smoke(
+        folder, Path(interpreter) if interpreter else None, False, installed, offline, executor
+    )
     codes = {"failed": Failed.exit_code, "pending": MachineLacks.exit_code if require_gpu else 0}
     data = {"smoke": record.state, "record": record.model_dump(mode="json")}
     return Reply(data, summarize(record), codes.get(record.state, 0))

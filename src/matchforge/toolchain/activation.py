@@ -3,16 +3,25 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from matchforge import console
 from matchforge.errors import BadInput, MachineLacks, nearest
 from matchforge.places import HOST_OS
 from matchforge.spec.load import Loaded, locating_faults
 from matchforge.spec.toolchain import PYTHON, Toolchain
-from matchforge.toolchain.environment import SEARCH_LISTS, Environment, environment, require_host
+from matchforge.toolchain.environment import (
+    SEARCH_LISTS,
+    Environment,
+    clean_environment,
+    environment,
+    require_host,
+)
+from matchforge.toolchain.import_libraries import make_import_libraries, run_tool
 from matchforge.toolchain.install import install, not_installed, require_licenses, tools_dir
 from matchforge.toolchain.locked import LockedComponent, locked_components, toolchain_context
 from matchforge.toolchain.msvc import compiler_environment
+from matchforge.toolchain.portable_msvc import MsvcChoice
 
 
 @dataclass(frozen=True)
@@ -27,15 +36,20 @@ class Activation:
 
 
 def activate(
-    toolchain: Loaded[Toolchain], uses: str = "", *, offline: bool = False, accept_licenses: bool = False
+    toolchain: Loaded[Toolchain],
+    uses: str = "",
+    *,
+    offline: bool = False,
+    accept_licenses: bool = False,
+    msvc: MsvcChoice | None = None,
 ) -> Activation:
     """Install what is missing. `uses` lists optional components, in place of the usual ones."""
     spec = toolchain.spec
     require_host(toolchain)
     with locating_faults(toolchain):
-        components = _chosen(toolchain, uses)
+        components = [found for found in choose_components(toolchain, uses, msvc) if found.name != PYTHON]
         context = toolchain_context(spec, spec.pythons[0])
-        tools = environment(components, context, tools_dir().as_posix())
+        tools = environment(components, context, tools_dir().as_posix(), msvc.posix_directory if msvc else "")
     require_licenses(not_installed(components), accept_licenses)
     try:
         tools = tools.joined(compiler_environment(components, spec.msvc))
@@ -43,18 +57,25 @@ def activate(
         console.say(f"warning: going on with no compiler. {lack}")
         tools = tools.without("CC", "CXX", "DISTUTILS_USE_SDK")
     install(components, offline=offline)
+    if "CC" in tools.variables:
+        make_import_libraries(components, partial(run_tool, env=clean_environment(tools)))
     return _for_people(tools)
 
 
-def _chosen(toolchain: Loaded[Toolchain], uses: str) -> list[LockedComponent]:
+def choose_components(
+    toolchain: Loaded[Toolchain], uses: str, msvc: MsvcChoice | None
+) -> list[LockedComponent]:
+    """Those that `run` and `env` put in reach, and the toolchain's first Python."""
     named = uses.replace(",", " ").split()
     optional = [name for name, component in toolchain.spec.components.items() if component.optional]
     if unknown := [name for name in named if name not in optional]:
         raise BadInput(
             f"{toolchain.name} has no optional component '{unknown[0]}'.", nearest(unknown[0], optional)
         )
-    found = locked_components(toolchain, toolchain.spec.pythons[0], named or ("cuda", "cudnn", "tensorrt"))
-    return [c for c in found if c.name != PYTHON and (named or not _is_on_request(c))]
+    found = locked_components(
+        toolchain, toolchain.spec.pythons[0], named or ("cuda", "cudnn", "tensorrt"), msvc
+    )
+    return [c for c in found if named or not _is_on_request(c)]
 
 
 def _is_on_request(component: LockedComponent) -> bool:

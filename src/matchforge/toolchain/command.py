@@ -4,7 +4,7 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from matchforge import process
 from matchforge.errors import BadInput, MachineLacks
@@ -17,12 +17,16 @@ def run_command(argv: Sequence[str], activation: Activation, *, keep_stdout_clea
     env = {**os.environ, **activation.over(os.environ)}
     if not (program := find_program(argv[0], env)):
         raise MachineLacks(f"There is no program '{argv[0]}' in the toolchain or on PATH.", "Check its name.")
-    if os.name == "nt" and program.lower().endswith((".bat", ".cmd")):
-        _require_plain(program, argv[1:])
+    if os.name == "nt":
+        require_plain_arguments(program, argv[1:])
+    return run_attached([program, *argv[1:]], env, keep_stdout_clear)
+
+
+def run_attached(argv: Sequence[str], env: Mapping[str, str], keep_stdout_clear: bool) -> int:
     # Ctrl-C reaches the command from the terminal. It decides whether that ends it, as a debugger must.
     previous = signal.signal(signal.SIGINT, lambda *_: None)
     try:
-        code = process.attach([program, *argv[1:]], env=env, stdout=sys.stderr if keep_stdout_clear else None)
+        code = process.attach(argv, env=env, stdout=sys.stderr if keep_stdout_clear else None)
     finally:
         signal.signal(signal.SIGINT, previous)
     if os.name == "nt":  # Python can only exit with a signed number.
@@ -30,8 +34,10 @@ def run_command(argv: Sequence[str], activation: Activation, *, keep_stdout_clea
     return 128 - code if code < 0 else code
 
 
-def _require_plain(script: str, arguments: Sequence[str]) -> None:
+def require_plain_arguments(script: str, arguments: Sequence[str]) -> None:
     """Windows hands a batch file's arguments to cmd, which would expand or run these."""
+    if not script.lower().endswith((".bat", ".cmd")):
+        return
     for argument in arguments:
         if found := re.search(r'["%&<>^|\r\n]', argument):
             raise BadInput(

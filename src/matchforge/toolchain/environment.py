@@ -10,6 +10,7 @@ from matchforge.spec.load import Loaded
 from matchforge.spec.template import Context, render
 from matchforge.spec.toolchain import Toolchain
 from matchforge.toolchain.locked import LockedComponent
+from matchforge.toolchain.portable_msvc import MSVC
 
 # What Windows programs cannot start without. Nothing else of the caller's environment reaches a build.
 _WINDOWS_BASICS = (
@@ -29,7 +30,7 @@ _WINDOWS_BASICS = (
 )
 # MSVC's search paths, to which each component adds.
 SEARCH_LISTS = ("INCLUDE", "LIB")
-_PROGRAM_SUFFIXES = (".exe", ".com", ".bat", ".cmd")
+PROGRAM_SUFFIXES = (".exe", ".com", ".bat", ".cmd")
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,10 @@ class Environment:
 
 def require_host(toolchain: Loaded[Toolchain]) -> None:
     if toolchain.spec.runs_on != HOST_OS:
+        wine = "Pass --executor wine, or use" if HOST_OS == "linux" else "Use"
         raise MachineLacks(
             f"{toolchain.name} runs on {toolchain.spec.runs_on.title()}, and this machine does not.",
-            "Use such a machine. Here, --dry-run shows a build and `fetch --bundle` gathers its inputs.",
+            f"{wine} such a machine. Here, --dry-run shows a build and `fetch --bundle` gathers its inputs.",
         )
 
 
@@ -61,8 +63,8 @@ def find_program(name: str, env: Mapping[str, str]) -> str | None:
     """On the PATH of `env` alone. Windows would search our own, and `shutil.which` the current folder."""
     folders = [""] if os.path.dirname(name) else filter(None, env.get("PATH", "").split(os.pathsep))
     suffixes = [""]
-    if HOST_OS == "windows" and not name.lower().endswith(_PROGRAM_SUFFIXES):
-        suffixes = list(_PROGRAM_SUFFIXES)
+    if HOST_OS == "windows" and not name.lower().endswith(PROGRAM_SUFFIXES):
+        suffixes = list(PROGRAM_SUFFIXES)
     paths = (os.path.join(folder.strip('"'), name + suffix) for folder in folders for suffix in suffixes)
     return next((os.path.abspath(p) for p in paths if os.path.isfile(p) and os.access(p, os.X_OK)), None)
 
@@ -71,9 +73,14 @@ def prefixes(components: Sequence[LockedComponent], root: str) -> dict[str, str]
     return {c.name: (c.spec.installed or f"{root}/{c.folder}").replace("\\", "/") for c in components}
 
 
-def environment(components: Sequence[LockedComponent], context: Context, root: str) -> Environment:
-    """For components installed under `root`. A later component's variables and programs win."""
-    tools = prefixes(components, root)
+def environment(
+    components: Sequence[LockedComponent], context: Context, root: str, msvc: str = MSVC
+) -> Environment:
+    """For components installed under `root`. A later component's variables and programs win.
+
+    `msvc` is the directory that --msvc names.
+    """
+    tools = {name: msvc if prefix == MSVC else prefix for name, prefix in prefixes(components, root).items()}
     variables: dict[str, str] = {}
     path: list[str] = []
     libraries: list[str] = []

@@ -2,12 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from matchforge.errors import BadInput, MachineLacks
-from matchforge.files import locked, remove, write_atomic
+from matchforge.files import hash_data, locked, remove, replacing, write_atomic
 from matchforge.inputs import conda
 from matchforge.inputs.fetch import fetch
 from matchforge.inputs.lease import hold_cache
@@ -19,7 +19,16 @@ from matchforge.toolchain.folders import make_private, tools_dir
 from matchforge.toolchain.locked import LockedComponent, locked_components
 from matchforge.toolchain.unpacking import needs_seven_zip, unpack_download
 
-__all__ = ["COMPLETE", "install", "lay_out", "not_installed", "place", "require_licenses", "tools_dir"]
+__all__ = [
+    "COMPLETE",
+    "install",
+    "kept_folder",
+    "lay_out",
+    "not_installed",
+    "place",
+    "require_licenses",
+    "tools_dir",
+]
 
 # Written last. conda packages embed their path, so a folder cannot be made elsewhere and then renamed.
 COMPLETE = ".complete"
@@ -30,7 +39,8 @@ def not_installed(components: Iterable[LockedComponent]) -> list[LockedComponent
 
 
 def require_licenses(components: Iterable[LockedComponent], accepted: bool) -> None:
-    licenses = dict.fromkeys(component.spec.license for component in components if component.spec.license)
+    terms_of_each = ((component.spec.license, *component.further_licenses) for component in components)
+    licenses = dict.fromkeys(terms for group in terms_of_each for terms in group if terms)
     if licenses and not accepted and os.environ.get("MATCHFORGE_ACCEPT_LICENSES") != "1":
         raise BadInput(
             "These vendor licences need your acceptance:\n"
@@ -54,6 +64,20 @@ def install(
     for component in components:
         if component.private:
             os.utime(tools_dir() / component.folder)  # Pruning goes by last use.
+
+
+def kept_folder(kind: str, key: object, fill: Callable[[Path], None]) -> Path:
+    """A folder of the cache that is filled once, and pruned with the toolchains."""
+    hold_cache()
+    folder = tools_dir() / f"{kind}-{hash_data(key)[:12]}"
+    with locked(folder):
+        if not (folder / COMPLETE).is_file():
+            with replacing(folder) as draft:
+                draft.mkdir()
+                fill(draft)
+                (draft / COMPLETE).touch()
+        os.utime(folder)
+    return folder
 
 
 def place(download: Download, source: Path, root: Path, seven_zip: Path | None = None) -> None:
@@ -88,7 +112,7 @@ def _any_seven_zip(source: Path) -> Path:
         return Path(found)
     if HOST_OS == "windows":
         toolchain = load_toolchain("windows-cpu")
-        own = [c for c in locked_components(toolchain, toolchain.spec.pythons[0], ()) if c.name == SEVEN_ZIP]
+        own = [c for c in locked_components(toolchain, toolchain.spec.pythons[0]) if c.name == SEVEN_ZIP]
         install(own)
         if program := _seven_zip_in(own, {}):
             return program

@@ -1,17 +1,18 @@
 """A toolchain's components, joined with their lock. Pure: nothing here looks at the machine."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from matchforge.errors import BadInput
 from matchforge.files import hash_data
-from matchforge.inputs.parts import Part, component_part
+from matchforge.inputs.parts import Part, component_part, payloads_part
 from matchforge.spec.load import Loaded
 from matchforge.spec.lock import Input
 from matchforge.spec.template import Context, Version, expand, holds
-from matchforge.spec.toolchain import PYTHON, Component, Download, Toolchain
+from matchforge.spec.toolchain import PYTHON, SEVEN_ZIP, Component, Download, License, Toolchain
+from matchforge.toolchain.portable_msvc import MSVC, MsvcChoice, payloads_of, portable_spec
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class LockedComponent:
     spec: Component
     packages: tuple[Input, ...]  # from conda-forge
     files: tuple[Download, ...]
+    further_licenses: tuple[License, ...] = ()
 
     @cached_property
     def inputs(self) -> tuple[Input, ...]:
@@ -31,8 +33,9 @@ class LockedComponent:
         """Named by all that it holds, so that toolchains share it and a change never reuses it."""
         contents = [entry.digest or entry.filename for entry in self.inputs]
         layout = [(file.into, file.subdir, file.unpack) for file in self.files]
-        studio = self.spec.visual_studio and self.spec.visual_studio.model_dump()
+        studio = self.spec.visual_studio and self.spec.visual_studio.model_dump(include={"add", "sdk"})
         rare = [[file.take for file in self.files if file.take], self.spec.write, studio, self.spec.installed]
+        rare.append(self.spec.import_libraries)
         return f"{self.name}-{hash_data([contents, layout, self.spec.remove, *filter(None, rare)])[:10]}"
 
     @property
@@ -43,7 +46,7 @@ class LockedComponent:
 
 def with_locked(download: Download, entry: Input) -> Download:
     """The spec's say on where a file goes, with the lock's say on what it is."""
-    return download.model_copy(update=dict(entry))
+    return download.model_copy(update={**dict(entry), "also": download.also})
 
 
 def lock_component(owner: Loaded[Any], name: str, component: Component, context: Context) -> LockedComponent:
@@ -56,7 +59,14 @@ def lock_component(owner: Loaded[Any], name: str, component: Component, context:
             f"Add one under the `files` of '{name}', and run `matchforge lock`.",
         )
     resolved = inputs[len(component.files) :]
-    archives = tuple(Download.model_construct(**dict(entry)) for entry in resolved if not entry.conda)
+    subdir = ""
+    if component.redist and (wheels := component.redist.wheels) and any(entry.pypi for entry in resolved):
+        subdir = wheels.subdir
+        patterns = (*component.import_libraries, *wheels.import_libraries)
+        component = component.model_copy(update={"import_libraries": patterns})
+    archives = [
+        Download.model_construct(**dict(entry), subdir=subdir) for entry in resolved if not entry.conda
+    ]
     if studio := component.visual_studio:
         studio = studio.model_copy(update={"add": expand(studio.add, context)})
         component = component.model_copy(update={"visual_studio": studio})
@@ -69,15 +79,52 @@ def toolchain_context(toolchain: Toolchain, python: str) -> Context:
 
 
 def locked_components(
-    toolchain: Loaded[Toolchain], python: str, uses: Collection[str] | None = None
+    toolchain: Loaded[Toolchain],
+    python: str,
+    uses: Collection[str] | None = None,
+    msvc: MsvcChoice | None = None,
 ) -> tuple[LockedComponent, ...]:
-    """The components in the spec's order. Of the optional ones, those in `uses`; all if it is None."""
+    """The components in the spec's order. Of the optional ones, those in `uses`; all if it is None.
+
+    Without `msvc`, MSVC is the locked one.
+    """
     context = toolchain_context(toolchain.spec, python)
-    return tuple(
-        lock_component(toolchain, name, component, context)
-        for name, component in toolchain.spec.components.items()
-        if holds(component.when, context) and (not component.optional or uses is None or name in uses)
-    )
+    possible = {name: spec for name, spec in toolchain.spec.components.items() if holds(spec.when, context)}
+
+    def lock(name: str) -> LockedComponent:
+        component = lock_component(toolchain, name, possible[name], context)
+        if component.spec.visual_studio:
+            return _chosen_msvc(toolchain, component, context, msvc or MsvcChoice())
+        return component
+
+    found = {
+        name: lock(name) for name in possible if not possible[name].optional or uses is None or name in uses
+    }
+    if SEVEN_ZIP in possible and _need_seven_zip(found.values()):
+        found[SEVEN_ZIP] = lock(SEVEN_ZIP)
+    return tuple(found[name] for name in possible if name in found)
+
+
+def _need_seven_zip(components: Iterable[LockedComponent]) -> bool:
+    files = (file for component in components for file in component.files if file.unpack)
+    return any(file.filename.lower().endswith((".exe", ".7z")) for file in files)
+
+
+def _chosen_msvc(
+    toolchain: Loaded[Toolchain], component: LockedComponent, context: Context, choice: MsvcChoice
+) -> LockedComponent:
+    """The spec's Visual Studio, as the locked payloads, a directory or this machine's installation."""
+    spec = component.spec
+    if found := choice.found:
+        if choice.kind == "folder":
+            spec = portable_spec(spec, found.toolset, found.sdk).model_copy(update={"installed": MSVC})
+        return replace(component, spec=spec, files=(Download(**dict(found.identity)),))
+    if choice.kind == "locked" and (payloads := payloads_of(spec, context)):
+        entries = payloads_part(component.name, payloads).locked_in(toolchain).inputs
+        files = tuple(with_locked(*pair) for pair in zip(payloads.files, entries, strict=True))
+        spec = portable_spec(spec, payloads.toolset, payloads.sdk)
+        return replace(component, spec=spec, files=files, further_licenses=payloads.licenses)
+    return component
 
 
 def toolchain_parts(toolchain: Toolchain) -> Iterator[Part]:
@@ -86,3 +133,5 @@ def toolchain_parts(toolchain: Toolchain) -> Iterator[Part]:
         for name, component in toolchain.components.items():
             if holds(component.when, context):
                 yield component_part(f"{name} {python}" if name == PYTHON else name, component, context)
+                if payloads := payloads_of(component, context):
+                    yield payloads_part(name, payloads)

@@ -100,7 +100,7 @@ def compiler_environment(components: Sequence[LockedComponent], version: str | N
 
 def _how_to_install(component: LockedComponent) -> str:
     studio = component.spec.visual_studio
-    if not (component.files and studio):
+    if not (studio and component.files and component.files[0].pin == "bootstrapper"):
         return "Add it with the Visual Studio Installer."
     setup, parts = component.files[0], " ".join(f"--add {name}" for name in studio.add)
     return (

@@ -12,7 +12,8 @@ if(CMAKE_CUDA_ARCHITECTURES)
   list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^([0-9]+)$" "\\1-real;\\1-virtual")
 endif()
 
-if(MSVC)
+if(MSVC AND NOT MATCHFORGE_VERSION MATCHES "^1[.]21[.]")
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)  # Ours are chosen for 1.21.
   include("${MATCHFORGE_UPSTREAM_DIR}/msvc.cmake")
 else()
   include("${MATCHFORGE_UPSTREAM_DIR}/../cmake/project.cmake")

@@ -1,0 +1,61 @@
+"""Stands in for a CUDA build's smoke script under Wine, which has no GPU: shows that each DLL loads."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+from typing import Any
+
+import matchforge_smoke as smoke
+
+SEARCH_BESIDE_IT_AND_PATH = 0x8  # LOAD_WITH_ALTERED_SEARCH_PATH
+ERROR_DLL_INIT_FAILED = 1114
+
+kernel = getattr(ctypes, "WinDLL")("kernel32", use_last_error=True)  # noqa: B009  (absent on Linux)
+kernel.LoadLibraryExW.restype = kernel.GetProcAddress.restype = ctypes.c_void_p
+last_error = getattr(ctypes, "get_last_error")  # noqa: B009
+
+
+def load(path: str) -> int | None:
+    handle: int | None = kernel.LoadLibraryExW(
+        path, None, SEARCH_BESIDE_IT_AND_PATH if os.path.isabs(path) else 0
+    )
+    return handle
+
+
+def unresolved_imports(binary: dict[str, Any]) -> list[str]:
+    """Windows refuses a DLL that imports a missing function. Wine does not, so each is looked up."""
+    problems = []
+    for library, symbols in binary["imports"].items():
+        beside = os.path.join(os.path.dirname(binary["path"]), library)
+        handle = load(beside if os.path.isfile(beside) else library)
+        if not handle:
+            problems.append(f"{library} does not load (error {last_error()})")
+            continue
+        missing = [
+            name for name in symbols if not kernel.GetProcAddress(ctypes.c_void_p(handle), name.encode())
+        ]
+        if missing:
+            problems.append(f"{library} lacks {', '.join(missing[:5])}")
+    return problems
+
+
+def check(binary: dict[str, Any]) -> None:
+    name = binary["name"]
+    problems = unresolved_imports(binary)
+    if problems:
+        smoke.check(f"{name} loads", False, "; ".join(problems))
+    elif binary["needs_driver"]:
+        smoke.check(f"{name} finds its imports, but for NVIDIA's driver", True)
+    elif load(binary["path"]):
+        smoke.check(f"{name} loads", True)
+    else:  # A plug-in may refuse to start outside its host, as Windows would also report.
+        error = last_error()
+        title = f"{name} finds its imports, and does not start on its own"
+        smoke.check(title, error == ERROR_DLL_INIT_FAILED, f"it does not load (error {error})")
+
+
+with open("binaries.json", encoding="utf-8") as listing:
+    for entry in json.load(listing):
+        check(entry)

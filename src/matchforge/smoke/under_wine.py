@@ -1,0 +1,68 @@
+"""Runs a smoke test's Windows Python under Wine."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from matchforge.audit.libraries import is_driver
+from matchforge.audit.pe import read_pe
+from matchforge.diagnose.interpreter import Interpreter
+from matchforge.diagnose.payload import ask_python
+from matchforge.errors import BadInput, Incompatible
+from matchforge.files import walk_files
+from matchforge.spec.load import load_toolchain
+from matchforge.spec.manifest import Manifest
+from matchforge.spec.names import spec_files
+from matchforge.spec.toolchain import PYTHON
+from matchforge.toolchain.environment import Environment
+from matchforge.toolchain.install import install, tools_dir
+from matchforge.toolchain.locked import LockedComponent, locked_components
+from matchforge.wine.prefix import Prefix
+
+LOAD_SCRIPT = Path(__file__).with_name("payload") / "load_binaries.py"
+
+
+def windows_python(manifest: Manifest, program: Path | None, prefix: Prefix, offline: bool) -> Interpreter:
+    """The python.exe that the user names, else a locked one of the version that the wheel is for."""
+    if not program:
+        component = _locked_python(manifest)
+        install([component], offline=offline)
+        program = tools_dir() / component.folder / "python.exe"
+    fix = "Give the path of a python.exe, or leave --interpreter out."
+    if not program.is_file() or program.suffix.lower() != ".exe":
+        raise BadInput(f"{program} is not a Windows Python.", fix)
+    argv = [prefix.windows_path(program), "-I", "-B", prefix.windows_path(Path(ask_python.__file__))]
+    output = prefix.capture(argv, prefix.directory, Environment({}, (), ()), timeout=120, check=False)
+    try:
+        facts = json.loads(output.text.strip().rpartition("\n")[2])
+    except ValueError:
+        raise BadInput(f"{program} does not answer as Python 3 does.", fix) from None
+    return Interpreter.from_facts(facts, prefix.linux_path)
+
+
+def _locked_python(manifest: Manifest) -> LockedComponent:
+    """That of the build's toolchain, if this machine knows it and it runs on Windows."""
+    names = [name for name in (manifest.toolchain.name, "windows-cpu") if name in spec_files("toolchain")]
+    for toolchain in map(load_toolchain, names):
+        version = manifest.python or toolchain.spec.pythons[0]
+        if toolchain.spec.runs_on == "windows" and version in toolchain.spec.pythons:
+            for component in locked_components(toolchain, version, ()):
+                if component.name == PYTHON:
+                    return component
+    raise Incompatible(
+        f"No toolchain here has Python {manifest.python} for Windows.", "Give --interpreter a python.exe."
+    )
+
+
+def list_binaries(trees: Sequence[Path], prefix: Prefix) -> Iterator[dict[str, object]]:
+    """For payload/load_binaries.py: each DLL of the unpacked wheel and SDK, and what it imports."""
+    for tree in trees:
+        for name, path in walk_files(tree):
+            if path.suffix.lower() in (".dll", ".pyd"):
+                imports = read_pe(path.read_bytes()).symbols
+                yield {
+                    "name": f"{'SDK' if tree.name == 'sdk' else 'wheel'}: {name}",
+                    "path": prefix.windows_path(path),
+                    "imports": {library: imports[library] for library in imports if not is_driver(library)},
+                    "needs_driver": any(map(is_driver, imports)),
+                }

@@ -1,0 +1,58 @@
+"""Makes the import libraries that a component lacks from the exports of its DLLs, with MSVC's lib.exe."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from matchforge import process
+from matchforge.errors import MachineLacks
+from matchforge.files import locked, remove
+from matchforge.toolchain.environment import find_program
+from matchforge.toolchain.folders import tools_dir
+from matchforge.toolchain.locked import LockedComponent
+
+RunTool = Callable[[Sequence[str], Path], object]  # runs a program of the toolchain in a directory
+
+
+def make_import_libraries(components: Iterable[LockedComponent], run: RunTool) -> None:
+    for component in components:
+        prefix = tools_dir() / component.folder
+        for pattern in component.spec.import_libraries:
+            for dll in sorted(prefix.glob(pattern)):
+                library = prefix / "lib" / "x64" / f"{library_name(dll.name)}.lib"
+                if not library.is_file():
+                    with locked(prefix):
+                        _make(dll, library, run)
+
+
+def library_name(dll: str) -> str:
+    """NVIDIA's rule: curand64_10.dll is linked as curand, and nvJitLink_130_0.dll as nvJitLink."""
+    return re.sub(r"(64)?(_[\d.]+)*\.dll$", "", dll, flags=re.IGNORECASE)
+
+
+def run_tool(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
+    """A RunTool for this machine."""
+    if not (program := find_program(argv[0], env)):
+        raise MachineLacks(f"The toolchain has no {argv[0]}.", "Import libraries need MSVC.")
+    process.capture([program, *argv[1:]], cwd=cwd, env=env)
+
+
+def _make(dll: Path, library: Path, run: RunTool) -> None:
+    scratch = library.with_name(f".{library.stem}")
+    remove(scratch)
+    scratch.mkdir(parents=True)
+    lines = [f'LIBRARY "{dll.name}"', "EXPORTS", *_exports(dll)]
+    (scratch / "exports.def").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    run(["lib", "/nologo", "/Brepro", "/machine:x64", "/def:exports.def", f"/out:{library.name}"], scratch)
+    os.replace(scratch / library.name, library)
+    remove(scratch)
+
+
+def _exports(dll: Path) -> list[str]:
+    import pefile
+
+    with pefile.PE(str(dll), fast_load=True, max_symbol_exports=1 << 16) as image:
+        image.parse_data_directories([pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_EXPORT"]])
+        symbols = image.DIRECTORY_ENTRY_EXPORT.symbols if hasattr(image, "DIRECTORY_ENTRY_EXPORT") else ()
+        return sorted(symbol.name.decode() for symbol in symbols if symbol.name)

@@ -1,0 +1,100 @@
+"""MSVC with no installer: a directory that holds `VC/` and `Windows Kits/`, and the variables to use it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from matchforge.spec.lock import Input
+from matchforge.spec.template import Context, Version, expand
+from matchforge.spec.toolchain import Component, Payloads
+
+MSVC = "<msvc>"  # In a plan, this stands for the user's directory, whose path must not enter the key.
+KITS = "Windows Kits/10"
+# nvcc looks for these above cl.exe, and runs one. The variables are set already, so they can be empty.
+VCVARS = ("VC/Auxiliary/Build/vcvarsall.bat", "VC/Auxiliary/Build/vcvars64.bat")
+_TELEMETRY = "VC/Tools/MSVC/*/bin/*/x64/vctip.exe"  # It would outlive the build.
+_STUDIO_OF_TOOLSET = {"14.50": "18.0", "14.30": "17.0", "14.20": "16.0"}
+
+
+@dataclass(frozen=True)
+class FoundMsvc:
+    """An MSVC that is on this machine."""
+
+    toolset: str  # such as 14.44.35207, which all updates of one Visual Studio release share
+    sdk: str
+    identity: Input  # the version of cl.exe, and one hash of the compiler, the headers and the libraries
+
+
+@dataclass(frozen=True)
+class MsvcChoice:
+    """Which MSVC a build takes. `found` is None for the locked one, and for one that this machine lacks."""
+
+    kind: Literal["locked", "installed", "folder"] = "locked"
+    directory: Path | None = None
+    found: FoundMsvc | None = None
+
+    @property
+    def posix_directory(self) -> str:
+        return self.directory.as_posix() if self.directory else ""
+
+    @property
+    def flag(self) -> str:
+        """The value of --msvc that makes this choice."""
+        return str(self.directory or self.kind)
+
+
+def payloads_of(component: Component, context: Context) -> Payloads | None:
+    """The component's payloads, if they hold the toolset, the SDK and every part that it asks for."""
+    studio = component.visual_studio
+    if not studio or not studio.payloads or not context["msvc"]:
+        return None
+    payloads = studio.payloads
+    same_toolset = (
+        Version(payloads.toolset) >= context["msvc"] and Version(payloads.toolset) <= context["msvc"]
+    )
+    same_sdk = studio.sdk in (None, payloads.sdk)
+    has_all_parts = set(expand(studio.add, context)) <= set(payloads.provides)
+    return payloads if same_toolset and same_sdk and has_all_parts else None
+
+
+def program_dirs(toolset: str, sdk: str) -> list[str]:
+    return [f"VC/Tools/MSVC/{toolset}/bin/Hostx64/x64", f"{KITS}/bin/{sdk}/x64"]
+
+
+def include_dirs(toolset: str, sdk: str) -> list[str]:
+    compiler = [f"VC/Tools/MSVC/{toolset}/{name}" for name in ("include", "atlmfc/include")]
+    return compiler + [
+        f"{KITS}/Include/{sdk}/{name}" for name in ("ucrt", "shared", "um", "winrt", "cppwinrt")
+    ]
+
+
+def library_dirs(toolset: str, sdk: str) -> list[str]:
+    compiler = [f"VC/Tools/MSVC/{toolset}/{name}/x64" for name in ("lib", "atlmfc/lib")]
+    return compiler + [f"{KITS}/Lib/{sdk}/{name}/x64" for name in ("ucrt", "um")]
+
+
+def portable_spec(component: Component, toolset: str, sdk: str) -> Component:
+    """A Visual Studio component as an ordinary one, which sets what vcvarsall.bat would."""
+    prefix = "{{ prefix }}"
+    studio = next((name for first, name in _STUDIO_OF_TOOLSET.items() if Version(toolset) >= first), "15.0")
+    variables = {
+        "INCLUDE": ";".join(f"{prefix}/{directory}" for directory in include_dirs(toolset, sdk)),
+        "LIB": ";".join(f"{prefix}/{directory}" for directory in library_dirs(toolset, sdk)),
+        # For tools that look for a developer prompt:
+        "VCINSTALLDIR": f"{prefix}/VC\\",
+        "VCTOOLSINSTALLDIR": f"{prefix}/VC/Tools/MSVC/{toolset}\\",
+        "VCTOOLSVERSION": toolset,
+        "VSCMD_ARG_HOST_ARCH": "x64",
+        "VSCMD_ARG_TGT_ARCH": "x64",
+        "VSCMD_VER": studio,
+        "WINDOWSSDKDIR": f"{prefix}/{KITS}\\",
+        "WINDOWSSDKVERSION": f"{sdk}\\",
+    }
+    changes = {
+        "visual_studio": None,
+        "env": {**variables, **component.env},
+        "path": (*program_dirs(toolset, sdk), *component.path),
+        "write": {**dict.fromkeys(VCVARS, ""), **component.write},
+        "remove": (_TELEMETRY, *component.remove),
+    }
+    return component.model_copy(update=changes)

@@ -1,0 +1,38 @@
+"""Gives a build under Wine a `ccache.exe`. No registry has ccache for Windows, so it leads to Linux's."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from matchforge.files import hash_file
+from matchforge.toolchain.environment import Environment
+from matchforge.toolchain.install import kept_folder, tools_dir
+from matchforge.wine.install import executor_component
+from matchforge.wine.prefix import Prefix
+
+CCACHE = "ccache"  # the name of the component, in a toolchain and in the executor
+_PAYLOAD = Path(__file__).with_name("payload")
+
+
+def compiler_cache(prefix: Prefix, msvc: Environment, base: Path) -> Environment:
+    """What a build's environment gains. `msvc` compiles the launcher; paths under `base` count as relative."""
+    source, script = _PAYLOAD / "launcher.c", _PAYLOAD / "cached_compile.py"
+
+    def compile_launcher(directory: Path) -> None:
+        argv = ["cl", "/nologo", "/O1", "/MT", "/W3", "/we4013", "/Feccache.exe", prefix.windows_path(source)]
+        prefix.capture(argv, directory, msvc)
+
+    launcher = kept_folder("wine-launcher", hash_file(source), compile_launcher)
+    compiler = prefix.directory / "compiler"
+    compiler.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-IS", str(script)])} "$@"\n')
+    compiler.chmod(0o755)
+    variables = {
+        "MATCHFORGE_PYTHON": sys.executable,
+        "MATCHFORGE_CACHED_COMPILE": str(script),
+        "MATCHFORGE_WINE_LOADER": str(prefix.wine.loader),
+        "MATCHFORGE_CCACHE": str(tools_dir() / executor_component(CCACHE).folder / "bin" / "ccache"),
+        "MATCHFORGE_CCACHE_COMPILER": str(compiler),
+        "MATCHFORGE_CCACHE_BASEDIR": str(base),
+        **{f"CMAKE_{language}_COMPILER_LAUNCHER": "ccache" for language in ("C", "CXX", "CUDA")},
+    }
+    return Environment(variables, (prefix.windows_path(launcher),), ())

@@ -1,0 +1,166 @@
+"""A private Wine prefix: one Windows machine that lives for one build, test or command."""
+
+import glob
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
+
+from matchforge import process
+from matchforge.errors import Failed
+from matchforge.files import find_ignoring_case, link_or_copy, remove
+from matchforge.places import cache_dir
+from matchforge.toolchain.environment import PROGRAM_SUFFIXES, Environment
+from matchforge.toolchain.install import kept_folder
+from matchforge.wine.install import Wine, provide_wine
+
+# Nothing may offer to download Mono or Gecko, write a menu or debug a crash.
+# numpy needs Microsoft's C runtime.
+_OVERRIDES = "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=;ucrtbase=n,b"
+# Wine reads these from WINEPATH and so on, as Linux has its own variables of the same names.
+_RENAMED = ("PATH", "HOME", "TEMP", "TMP")
+_IDLE_SECONDS = 60  # The server stays up between commands, and ends by itself should matchforge be killed.
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A Windows command as Linux starts it."""
+
+    argv: list[str]
+    cwd: Path
+    env: dict[str, str]
+
+
+@dataclass
+class Prefix:
+    wine: Wine
+    directory: Path
+    mounts: dict[str, Path] = field(default_factory=dict)  # by drive, such as T:
+
+    def mount(self, drive: str, directory: Path) -> None:
+        """Give a directory a path that is short, plain and the same on every machine.
+
+        It takes a drive, as CMake and Python would resolve a link.
+        """
+        (self.directory / "dosdevices" / drive.lower()).symlink_to(directory.absolute())
+        self.mounts[drive] = directory.absolute()
+
+    @property
+    def _drives(self) -> dict[str, Path]:
+        return {"C:": self.directory / "drive_c", **self.mounts, "Z:": Path("/")}
+
+    def windows_path(self, path: Path) -> str:
+        path = path.absolute()
+        drive, root = next(pair for pair in self._drives.items() if path.is_relative_to(pair[1]))
+        return str(PureWindowsPath(f"{drive}/", path.relative_to(root)))
+
+    def linux_path(self, windows_path: str) -> Path:
+        path = PureWindowsPath(windows_path)
+        root = self._drives.get(path.drive.upper(), self.directory / "no-such-drive")
+        return root.joinpath(*path.parts[1:])
+
+    def find_program(self, name: str, cwd: str, search_path: Sequence[str]) -> str | None:
+        """As Windows would, but only in these directories and its own."""
+        has_directory = PureWindowsPath(name).name != name
+        directories = [cwd] if has_directory else [*search_path, "C:/windows/system32", "C:/windows"]
+        suffixes = [""] if name.lower().endswith(PROGRAM_SUFFIXES) else PROGRAM_SUFFIXES
+        for directory in directories:
+            for suffix in suffixes:
+                candidate = PureWindowsPath(directory, name + suffix)
+                if self._is_file(candidate):
+                    return str(candidate)
+        return None
+
+    def _is_file(self, path: PureWindowsPath) -> bool:
+        pattern = glob.escape("/".join(path.parts[1:]))
+        return any(found.is_file() for found in find_ignoring_case(self.linux_path(path.anchor), pattern))
+
+    def launch(self, argv: Sequence[str], cwd: str, environment: Environment) -> Launch:
+        """`argv` and `cwd` are as Windows sees them."""
+        folders = (*environment.path, *environment.libraries)
+        variables = {**environment.variables, "PATH": ";".join(str(PureWindowsPath(it)) for it in folders)}
+        env = {f"WINE{name}" if name in _RENAMED else name: value for name, value in variables.items()}
+        env.pop("TMPDIR", None)  # Debian's Wine aborts if it is set.
+        return Launch([str(self.wine.loader), *argv], self.linux_path(cwd), {**env, **self.variables})
+
+    def capture(
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        environment: Environment,
+        *,
+        timeout: float | None = None,
+        check: bool = True,
+    ) -> process.Output:
+        """Run a short command, as `process.capture` does."""
+        start = self.launch(argv, self.windows_path(cwd), environment)
+        output = process.capture(start.argv, cwd=start.cwd, env=start.env, timeout=timeout, check=False)
+        if check and output.code:
+            raise Failed(f"{argv[0]} ended with code {output.code} under Wine:\n{output.complaint}")
+        return output
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        """What Wine itself reads."""
+        return {
+            "HOME": str(self.directory),
+            "LC_ALL": "C.UTF-8",
+            "WINEDEBUG": "-all",
+            "WINEDLLOVERRIDES": _OVERRIDES,
+            "WINEPREFIX": str(self.directory),
+        }
+
+    def start(self) -> None:
+        env = {**self.variables, "PATH": os.defpath}  # A distribution's `wine` may be a script.
+        process.capture([self.wine.server, f"--persistent={_IDLE_SECONDS}"], env=env, timeout=60)
+        process.capture([self.wine.loader, "wineboot"], cwd=self.directory, env=env, timeout=900)
+
+    def stop(self) -> None:
+        """End every program of this prefix. Wine detaches them, so they cannot be found as our children."""
+        for option in ("--kill", "--wait"):
+            process.capture([self.wine.server, option], env=self.variables, timeout=60, check=False)
+        note = self.directory / "wineserver"  # Debian's Wine names its socket's directory here.
+        if note.is_file():
+            if (name := note.read_text()).startswith("wine-"):
+                remove(Path("/tmp", name))
+            remove(note)
+
+
+@contextmanager
+def private_prefix(*, offline: bool = False) -> Iterator[Prefix]:
+    """A running prefix. Afterwards none of its processes or files is left."""
+    wine = provide_wine(offline=offline)
+    template = _template(wine)
+    prefix = Prefix(wine, cache_dir() / "wine" / os.urandom(4).hex())
+    try:
+        # Making a prefix takes many seconds, and most of a gigabyte in DLLs that nothing changes.
+        shutil.copytree(template, prefix.directory, symlinks=True, copy_function=_share_binaries)
+        prefix.start()
+        yield prefix
+    finally:
+        prefix.stop()
+        remove(prefix.directory)
+
+
+def _share_binaries(source: str, dest: str) -> None:
+    if source.endswith((".dll", ".exe", ".sys", ".drv")):
+        link_or_copy(Path(source), Path(dest))
+    else:
+        shutil.copy2(source, dest)
+
+
+def _template(wine: Wine) -> Path:
+    def boot(directory: Path) -> None:
+        prefix = Prefix(wine, directory)
+        try:
+            prefix.start()
+            # These would override the temporary directory that a build sets.
+            for name in ("TEMP", "TMP"):
+                delete = ["reg", "delete", r"HKCU\Environment", "/v", name, "/f"]
+                prefix.capture(delete, directory, Environment({}, (), ()), check=False)
+        finally:
+            prefix.stop()
+
+    return kept_folder("wine-prefix", [str(wine.loader), wine.version, wine.loader.stat().st_mtime], boot)

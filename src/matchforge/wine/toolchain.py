@@ -1,0 +1,38 @@
+"""Puts an installed Windows toolchain in reach inside a prefix."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from matchforge.errors import MachineLacks
+from matchforge.spec.load import Loaded
+from matchforge.spec.toolchain import Toolchain
+from matchforge.toolchain.environment import Environment
+from matchforge.toolchain.import_libraries import make_import_libraries
+from matchforge.toolchain.install import tools_dir
+from matchforge.toolchain.locked import LockedComponent
+from matchforge.toolchain.portable_msvc import MsvcChoice
+from matchforge.wine.prefix import Prefix
+
+TOOLS, MSVC = "T:", "M:"
+
+
+def require_portable_msvc(toolchain: Loaded[Toolchain], components: Sequence[LockedComponent]) -> None:
+    if any(component.spec.visual_studio for component in components):
+        raise MachineLacks(
+            f"This would take MSVC {toolchain.spec.msvc} from an installed Visual Studio, which Wine has not.",
+            "Pass --msvc FOLDER, with a copy of its VC/ and Windows Kits/; "
+            "or --msvc locked, if the toolchain has `payloads` for that MSVC.",
+        )
+
+
+def mount_toolchain(prefix: Prefix, msvc: MsvcChoice) -> None:
+    prefix.mount(TOOLS, tools_dir())
+    if msvc.directory:
+        prefix.mount(MSVC, msvc.directory)
+
+
+def add_import_libraries(prefix: Prefix, components: Sequence[LockedComponent], tools: Environment) -> None:
+    def run(argv: Sequence[str], cwd: Path) -> None:
+        prefix.capture(argv, cwd, tools)
+
+    make_import_libraries(components, run)
