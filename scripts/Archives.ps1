@@ -12,20 +12,43 @@ function Test-Zip([string] $Path) {
     finally { $stream.Dispose() }
 }
 
-# Neither .NET nor 7-Zip writes outside the folder, whatever names an archive holds.
-function Expand-Any([string] $Path, [string] $Folder, [string] $SevenZip, [string[]] $Only = @()) {
-    if ($Path -like '*.msi') {
-        # An administrative install only copies the files out. msiexec wants the quotes after the equals sign.
-        $code = Invoke-Installer "$env:SystemRoot\System32\msiexec.exe" "/a `"$Path`" /qn TARGETDIR=`"$Folder`""
-        if ($code -ne 0) { throw "msiexec could not open ${Path}: it ended with code $code." }
+# An administrative install only copies the files out. msiexec wants the quotes after the equals sign.
+function Expand-Msi([string] $Path, [string] $Folder) {
+    $log = Join-Path $env:TEMP 'matchforge-msiexec.log'
+    foreach ($attempt in 1..5) {
+        $code = Invoke-Installer "$env:SystemRoot\System32\msiexec.exe" "/a `"$Path`" /qn TARGETDIR=`"$Folder`" /l*v `"$log`""
+        if ($code -ne 1618) { break }
+        Start-Sleep -Seconds ($attempt * $attempt)  # Another installation is running.
     }
+    if ($code -ne 0) { throw "msiexec could not open ${Path}: it ended with code $code. Its log is $log." }
+}
+
+# The names in a VSIX or NuGet package are percent-encoded.
+function Expand-Package([string] $Path, [string] $Folder) {
+    $zip = [IO.Compression.ZipFile]::OpenRead($Path)
+    try {
+        foreach ($entry in $zip.Entries | Where-Object { $_.Name }) {
+            $dest = [IO.Path]::GetFullPath([IO.Path]::Combine($Folder, [Uri]::UnescapeDataString($entry.FullName)))
+            if (-not $dest.StartsWith("$Folder\")) { throw "$($entry.FullName) leads outside its package." }
+            $null = New-Folder ([IO.Path]::GetDirectoryName($dest))
+            [IO.Compression.ZipFileExtensions]::ExtractToFile($entry, $dest, $true)
+        }
+    }
+    finally { $zip.Dispose() }
+}
+
+# $Opener is 7z.exe or cmake.exe, for what .NET cannot open.
+function Expand-Any([string] $Path, [string] $Folder, [string] $Opener, [string[]] $Only = @()) {
+    if ($Path -like '*.msi') { Expand-Msi $Path $Folder }
+    elseif ($Path -match '\.(vsix|nupkg)$') { Expand-Package $Path $Folder }
     elseif (Test-Zip $Path) { [IO.Compression.ZipFile]::ExtractToDirectory($Path, $Folder) }
+    elseif ($Opener -like '*\cmake.exe') { $null = Invoke-Program $Opener @('-E', 'tar', 'xf', $Path) $Folder }
     else {
-        if (-not $SevenZip) { throw "$Path needs 7-Zip to be opened. Give the toolchain a component named 7zip." }
-        $null = Invoke-Program $SevenZip (@('x', '-y', '-bd', "-o$Folder", '--', $Path) + $Only)
+        if (-not $Opener) { throw "$Path needs 7-Zip to be opened. Give the toolchain a component named 7zip." }
+        $null = Invoke-Program $Opener (@('x', '-y', '-bd', "-o$Folder", '--', $Path) + $Only)
         $inner = @([IO.Directory]::GetFileSystemEntries($Folder))
         if ($inner.Count -eq 1 -and $inner[0] -like '*.tar') {  # 7-Zip removes one layer at a time.
-            $null = Invoke-Program $SevenZip @('x', '-y', '-bd', "-o$Folder", '--', $inner[0])
+            $null = Invoke-Program $Opener @('x', '-y', '-bd', "-o$Folder", '--', $inner[0])
             [IO.File]::Delete($inner[0])
         }
     }
@@ -63,14 +86,14 @@ function Find-Top([string] $Folder, [string] $Subdir) {
     if ($top.Count -eq 1 -and [IO.Directory]::Exists((Join-Path $top[0] $Subdir))) { $top[0] } else { $Folder }
 }
 
-function Install-File($Entry, [string] $Path, [string] $Prefix, [string] $SevenZip) {
+function Install-File($Entry, [string] $Path, [string] $Prefix, [string] $Opener) {
     $dest = New-Folder (Join-Path $Prefix $Entry.into)
     if ([IO.Directory]::Exists($Path)) { Get-ChildItem -LiteralPath $Path -Force | Copy-Item -Destination $dest -Recurse -Force; return }
     if (-not $Entry.unpack) { [IO.File]::Copy($Path, (Join-Path $dest $Entry.file), $true); return }
     $scratch = New-Scratch $Prefix
     $patterns = @(if ($Entry.take) { $Entry.take | ForEach-Object { "$($Entry.subdir)/$_".Trim('/') } } else { $Entry.subdir })
     $only = @(if ($Path -match '\.(exe|7z)$') { $patterns -ne '' -replace '/', '\' })
-    Expand-Any $Path $scratch $SevenZip $only
+    Expand-Any $Path $scratch $Opener $only
     $top = if ($Path -match '\.(exe|7z|msi|whl)$') { $scratch } else { Find-Top $scratch $Entry.subdir }
     $taken = foreach ($pattern in $patterns) {
         $found = @(Find-Path $top $pattern)
@@ -82,19 +105,19 @@ function Install-File($Entry, [string] $Path, [string] $Prefix, [string] $SevenZ
 }
 
 # A conda package is its files, less info/, with its own path written into the text files that ask for it.
-function Install-CondaPackage([string] $Path, [string] $Prefix, [string] $SevenZip) {
+function Install-CondaPackage([string] $Path, [string] $Prefix, [string] $Opener) {
     $tree = New-Scratch $Prefix
     if ($Path -like '*.conda') {
         $outer = New-Scratch $Prefix
         Expand-Any $Path $outer
         foreach ($part in Find-Path $outer '*.tar.zst') {
             $inner = New-Scratch $outer
-            Expand-Any $part $inner $SevenZip
+            Expand-Any $part $inner $Opener
             Merge-Into $inner $tree
         }
         Remove-Path $outer
     }
-    else { Expand-Any $Path $tree $SevenZip }
+    else { Expand-Any $Path $tree $Opener }
     Set-Placeholders $tree $Prefix
     Remove-Path (Join-Path $tree 'info')
     foreach ($noarch in @{ 'site-packages' = 'Lib\site-packages'; 'python-scripts' = 'Scripts' }.GetEnumerator()) {

@@ -58,8 +58,9 @@ function Invoke-Installer([string] $Program, [string] $CommandLine) {
     $child.ExitCode
 }
 
-function Invoke-Program([string] $Program, [string[]] $Arguments) {
+function Invoke-Program([string] $Program, [string[]] $Arguments, [string] $Folder = '') {
     $start = New-StartInfo $Program (Join-Arguments $Arguments)
+    $start.WorkingDirectory = $Folder
     $start.RedirectStandardOutput = $start.RedirectStandardError = $true
     $start.StandardOutputEncoding = $start.StandardErrorEncoding = [Text.Encoding]::UTF8
     $child = [Diagnostics.Process]::Start($start)

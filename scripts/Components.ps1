@@ -2,12 +2,13 @@
 
 . "$PSScriptRoot\Common.ps1"
 . "$PSScriptRoot\Archives.ps1"
+. "$PSScriptRoot\ImportLibraries.ps1"
 . "$PSScriptRoot\VisualStudio.ps1"
 
-# 7-Zip opens the others, so it comes first.
+# The component that opens the others comes first.
 function Get-Components {
     Find-Path $Provision 'components/*/component.json' | ForEach-Object { Read-Manifest $_ } |
-        Sort-Object { $_.name -ne '7zip' }, { -not $_.visual_studio }, folder
+        Sort-Object { $_.folder -ne $_.opener }, { -not $_.visual_studio }, folder
 }
 
 # matchforge keeps its tools elsewhere if the cache's path would break a compiler.
@@ -30,12 +31,14 @@ function Install-Component($Component, [string] $Tools, [string] $Scratch) {
     Write-Host "Installing $($Component.folder)"
     Remove-Path $prefix
     $null = New-Folder $prefix
-    $sevenZip = if ($Component.seven_zip) { Find-Path $Tools "$($Component.seven_zip)/**/7z.exe" | Select-Object -First 1 }
+    $opener = if ($Component.opener) {
+        'bin/cmake.exe', '**/7z.exe' | ForEach-Object { Find-Path $Tools "$($Component.opener)/$_" } | Select-Object -First 1
+    }
     foreach ($package in $Component.packages) {
-        Install-CondaPackage (Get-LockedFile $package $Component.home $Scratch) $prefix $sevenZip
+        Install-CondaPackage (Get-LockedFile $package $Component.home $Scratch) $prefix $opener
     }
     foreach ($entry in $Component.files) {
-        Install-File $entry (Get-LockedFile $entry $Component.home $Scratch) $prefix $sevenZip
+        Install-File $entry (Get-LockedFile $entry $Component.home $Scratch) $prefix $opener
         Remove-Path $Scratch  # Archives can be gigabytes.
     }
     foreach ($text in $Component.write.PSObject.Properties) {

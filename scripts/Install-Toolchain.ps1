@@ -23,6 +23,7 @@ try {
         if (-not $component.visual_studio) { Install-Component $component $tools $scratch }
         elseif (Install-VisualStudio $component $scratch) { $restart = $true }
     }
+    foreach ($component in Get-Components) { Add-ImportLibraries $component $tools }
     Assert-Toolchain $tools
 }
 catch { Exit-Failed $_ }

@@ -8,6 +8,7 @@ $InstallerFaults = @{
     '5003' = 'The bootstrapper could not download the installer. Check the network.'
     '5005' = 'The bootstrapper refused its command line.'
     '5007' = 'This machine does not meet the requirements.'
+    '5008' = 'The installer asks for a newer engine than this bootstrapper brings.'
     '-1073720687' = 'Microsoft cannot be reached. Check the network.'
 }
 # The bits of an instance's state for local (1), registered (2) and no errors (8), but not for no restart (4).
@@ -27,6 +28,11 @@ function Get-Release($Instance) {
     $Instance.catalog.productDisplayVersion -replace '[^\d.].*'
 }
 
+# The lock may name only the start of a release, such as 15.9.
+function Test-Release($Instance, $Locked) {
+    "$(Get-Release $Instance).".StartsWith("$($Locked.version).")
+}
+
 function Get-WindowsKits {
     $key = 'HKEY_LOCAL_MACHINE\SOFTWARE\WOW6432Node\Microsoft\Windows Kits\Installed Roots'
     $root = [Microsoft.Win32.Registry]::GetValue($key, 'KitsRoot10', $null)
@@ -38,7 +44,7 @@ function Get-VisualStudioFault($Locked) {
     $requires = @(if ($Locked.add) { '-requires'; $Locked.add })
     $instances = @(Get-Instances (@('*') + $requires) | Where-Object { ($_.state -band $Sound) -eq $Sound })
     if (-not $instances) { return "no complete Visual Studio has $($Locked.add -join ', ')" }
-    $same = @($instances | Where-Object { (Get-Release $_) -eq $Locked.version })
+    $same = @($instances | Where-Object { Test-Release $_ $Locked })
     if (-not $same) {
         return "Visual Studio is $(($instances | ForEach-Object { Get-Release $_ }) -join ', '), and the lock says $($Locked.version)"
     }
@@ -57,7 +63,7 @@ function Get-InstallTarget($Locked) {
     $there = Get-Instances @('Microsoft.VisualStudio.Product.BuildTools') |
         Where-Object { $_.installationVersion -like "$major.*" } | Select-Object -First 1
     if (-not $there) { return '--installPath', "$env:SystemDrive\BuildTools\$major" }
-    if ((Get-Release $there) -ne $Locked.version) {
+    if (-not (Test-Release $there $Locked)) {
         throw ("Build Tools $(Get-Release $there) is in $($there.installationPath), and the lock says " +
             "$($Locked.version). Uninstall it with the Visual Studio Installer, and run again.")
     }
@@ -74,6 +80,9 @@ function Install-VisualStudio($Component, [string] $Scratch) {
     $arguments = @(Get-InstallTarget $locked) + @('--quiet', '--wait', '--norestart', '--nocache')
     foreach ($id in $locked.add) { $arguments += '--add', $id }
     $bootstrapper = Get-LockedFile $Component.files[0] $Component.home $Scratch
+    foreach ($engine in $Component.files | Where-Object { $_.file -like '*.opc' }) {
+        $arguments += '--offline', (Get-LockedFile $engine $Component.home $Scratch)
+    }
     Write-Host "Installing Visual Studio Build Tools $($locked.version). This takes a while, and shows nothing."
     $code = Invoke-Installer $bootstrapper (Join-Arguments $arguments)
     if ($code -notin 0, 1641, $RestartNeeded) {

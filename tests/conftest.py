@@ -6,7 +6,7 @@ from hypothesis import settings
 
 pytest_plugins = ["support.wine"]
 
-OPTIONAL = ("system", "full", "gpu")
+OPTIONAL = ("system", "msvc", "full", "gpu")
 # What Windows runs: the tests of paths, files, locks and processes. The others need Linux's tools.
 ON_WINDOWS = (
     "build/test_plan.py",
@@ -29,6 +29,7 @@ os.environ.update(
     POWERSHELL_TELEMETRY_OPTOUT="1",
     POWERSHELL_UPDATECHECK="Off",
 )
+os.environ.pop("MATCHFORGE_MSVC", None)  # support.tools has noted it, for the tests that want it.
 os.environ.pop("GITHUB_ACTIONS", None)
 os.environ.pop("GITHUB_STEP_SUMMARY", None)
 

@@ -45,6 +45,9 @@ jobs:
       - run: python -m pip install .
       - run: matchforge build --target warp-ctc --toolchain windows-cpu
       - run: matchforge reproduce --target warp-ctc --toolchain windows-cpu
+      # Those took the runner's Visual Studio. This takes the locked MSVC.
+      - if: ${{ !cancelled() && vars.MATCHFORGE_ACCEPT_LICENSES == '1' }}
+        run: matchforge build --target warp-ctc --toolchain windows-cpu --msvc locked --accept-licenses
       # The runner has no GPU, so this smoke test stays pending.
       - if: ${{ !cancelled() && vars.MATCHFORGE_ACCEPT_LICENSES == '1' }}
         run: matchforge build --target warp-ctc --toolchain windows-cuda12 --arch 8.6 --accept-licenses

@@ -1,7 +1,7 @@
 """What went into a build: a CycloneDX SBOM, and in-toto provenance with a SLSA v1 predicate."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from matchforge import __version__
 from matchforge.spec.lock import Input
 from matchforge.spec.manifest import Label, Manifest
+from matchforge.store.sources import SOURCE_ANNOTATION
 
 if TYPE_CHECKING:
     from cyclonedx.model.component import Component
@@ -27,13 +28,20 @@ def sbom(label: Label, inputs: Sequence[Input]) -> bytes:
     return _dump(document)
 
 
-def provenance(manifest: Manifest, *, executor: str, started: datetime, finished: datetime) -> bytes:
-    """An unsigned statement of who made these files from what, and when."""
+def provenance(
+    manifest: Manifest,
+    *,
+    executor: str,
+    started: datetime,
+    finished: datetime,
+    sources: Collection[Input] = (),
+) -> bytes:
+    """An unsigned statement of who made these files from what, and when. `sources` are marked as such."""
     definition = {
         "buildType": "urn:matchforge:build:1",
         "externalParameters": manifest.model_dump(mode="json", include=set(Label.model_fields) - {"key"}),
         "internalParameters": {"executor": executor, "key": manifest.key},
-        "resolvedDependencies": [_resource(entry) for entry in _distinct(manifest.inputs)],
+        "resolvedDependencies": [_resource(entry, entry in sources) for entry in _distinct(manifest.inputs)],
     }
     run = {
         "builder": {"id": f"urn:matchforge:executor:{executor}", "version": {"matchforge": __version__}},
@@ -78,10 +86,15 @@ def _component(entry: Input) -> "Component":
     )
 
 
-def _resource(entry: Input) -> dict[str, object]:
+def _resource(entry: Input, is_source: bool) -> dict[str, object]:
     digests = {"sha256": entry.sha256, "sha1": entry.sha1, "gitCommit": entry.commit}
     known = {algorithm: digest for algorithm, digest in digests.items() if digest}
-    return {"name": entry.filename, "uri": _purl(entry), **({"digest": known} if known else {})}
+    resource: dict[str, object] = {"name": entry.filename, "uri": _purl(entry)}
+    if known:
+        resource["digest"] = known
+    if is_source:
+        resource["annotations"] = SOURCE_ANNOTATION
+    return resource
 
 
 def _purl(entry: Input) -> str:

@@ -175,6 +175,8 @@ class Chooser:
             )
         local = _local(recipe.target.name, path) if path else None
         recipe = replace(recipe, source=name or self._default_source(recipe, usable, local))
+        if not name and not local:
+            _warn_of_unused_changes(recipe, usable)
         if not local and recipe.own_code:
             local = _local(recipe.target.name, str(recipe.own_code))
         return replace(recipe, local_source=local)
@@ -187,6 +189,21 @@ class Chooser:
         # A source that is in the bundle or the cache wins, as there may be no network.
         at_hand = [name for name in usable if getattr(mains[name], "filename", "") in self._at_hand]
         return (at_hand or usable)[0]
+
+
+def _warn_of_unused_changes(recipe: Recipe, usable: list[str]) -> None:
+    """A team's patch to one source would be left out with no sign, if another is the default."""
+    places = recipe.target.document.places.items()
+    changed = {
+        keys[1]
+        for keys, (file, _) in places
+        if keys[:1] == ("sources",) and keys[1:] and file != recipe.target.paths[0]
+    }
+    if recipe.source not in changed and (unused := [name for name in usable if name in changed]):
+        console.say(
+            f"warning: {recipe.target.name} changes the source {unused[0]}, and this build takes "
+            f"{recipe.source}. To use those changes, pass --source {unused[0]}."
+        )
 
 
 def usable_sources(recipe: Recipe) -> Iterator[str]:

@@ -62,7 +62,7 @@ def choose_msvc(toolchain: Loaded[Toolchain], asked: str, *, on_host: bool = Tru
         if not directory.is_dir():
             raise BadInput(f"--msvc {asked} is not locked, installed or a folder.", _fix_for_typo(asked))
         return MsvcChoice("folder", directory, _in_directory(directory, spec.msvc))
-    # The toolchains for Visual Studio 2017 and 2019 have no payloads: on the host, they take the installed one.
+    # Visual Studio 2017 and 2019 have no payloads, so on the host `locked` means the installed one.
     needs_installer = not any(payloads_of(it, spec.context()) for it in spec.components.values())
     if asked == "locked" and not (on_host and needs_installer):
         return MsvcChoice()

@@ -1,22 +1,32 @@
 """Gets all the inputs of a plan into the cache, before any work starts."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from matchforge.build.plan import BuildPlan, listed_downloads
 from matchforge.build.request import Options
+from matchforge.errors import Failed
 from matchforge.inputs.bundle import take_from_bundle
-from matchforge.inputs.fetch import fetch
+from matchforge.inputs.fetch import InputGone, fetch
+from matchforge.inputs.git import Finder
 from matchforge.inputs.locking import listed_inputs
 from matchforge.places import HOST_OS
 from matchforge.spec.lock import Input
 from matchforge.spec.template import holds
 from matchforge.spec.toolchain import Download
+from matchforge.store.open import open_store
+from matchforge.store.sources import take_sources
 from matchforge.toolchain.install import install, place, tools_dir
 from matchforge.toolchain.locked import locked_components
+
+_WAYS_OUT = """Any copy with the same hash or commit serves. You can:
+  name a fork or a copy under `also` in the target, or under `mirrors` in matchforge.yaml;
+  pass --store, for a store that got it with `publish --sources`;
+  pass --bundle, from `fetch --bundle` on a machine that still has it; or
+  choose another --source, or give a copy of your own as --source PATH."""
 
 
 def gather(plan: BuildPlan, options: Options, tools: Iterable[Input]) -> tuple[BuildPlan, dict[Input, Path]]:
@@ -24,18 +34,32 @@ def gather(plan: BuildPlan, options: Options, tools: Iterable[Input]) -> tuple[B
 
     The plan comes back with the dependencies that only the fetched source could name.
     """
-    local = plan.local_inputs
+    local, tools = plan.local_inputs, list(tools)
+    smoke = plan.smoke_wheels.get(plan.recipe.python, ())
 
     def get(entries: Iterable[Input]) -> dict[Input, Path]:
         remote = [entry for entry in entries if entry not in local]
-        if options.bundle:
-            take_from_bundle(Path(options.bundle).expanduser(), remote)
-        return fetch(remote, offline=options.offline, find_git=lambda: locked_git(plan, options))
+        return fetch_inputs(remote, options, lambda: locked_git(plan, options), not_sources={*smoke, *tools})
 
-    smoke = plan.smoke_wheels.get(plan.recipe.python, ())
     paths = local | get([*(source.identity() for source in plan.sources), *smoke, *tools])
     listed = _listed_in_source(plan, paths[plan.sources[0].identity()])
     return replace(plan, sources=(*plan.sources, *listed)), paths | get(file.identity() for file in listed)
+
+
+def fetch_inputs(
+    entries: Sequence[Input], options: Options, find_git: Finder, not_sources: Collection[Input]
+) -> dict[Input, Path]:
+    """From the cache, the bundle, the store's copy of the sources, or the origin, in that order."""
+    if options.bundle:
+        take_from_bundle(Path(options.bundle).expanduser(), entries)
+    if options.source_store:
+        take_sources(open_store(options.source_store), [it for it in entries if it not in not_sources])
+    try:
+        return fetch(entries, offline=options.offline, find_git=find_git)
+    except InputGone as gone:
+        if gone.entry in not_sources:
+            raise
+        raise Failed(f"The source {gone.entry.filename} is gone.\n{gone.cause}", _WAYS_OUT) from None
 
 
 def _listed_in_source(plan: BuildPlan, main: Path) -> list[Download]:

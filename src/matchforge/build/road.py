@@ -137,8 +137,13 @@ def _compile(plan: BuildPlan, options: Options, folder: Path) -> Outcome:
         with console.step("package", timings), replacing(folder, plan.label.key[:12]) as draft:
             draft.mkdir()
             manifest = write_artifact(plan, work, paths, sbom.result(), draft)
+            sources = {source.identity() for source in plan.sources}
             record = attest.provenance(
-                manifest, executor=options.executor, started=started, finished=datetime.now(UTC)
+                manifest,
+                executor=options.executor,
+                started=started,
+                finished=datetime.now(UTC),
+                sources=sources,
             )
             (draft / PROVENANCE).write_bytes(record)
             shutil.move(log, draft / LOG)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from matchforge.errors import BadInput, Incompatible, nearest
 from matchforge.spec.load import Loaded, locating_faults
 from matchforge.spec.template import Version
-from matchforge.spec.toolchain import PYTHON, Toolchain
+from matchforge.spec.toolchain import PYTHON, SEVEN_ZIP, Toolchain
 from matchforge.toolchain.locked import LockedComponent, locked_components
 
 # Laid out as the host's cache is, so that relative paths, and with them ccache's keys, are the same.
@@ -21,10 +21,13 @@ class Contents:
 
     @classmethod
     def of(cls, toolchain: Loaded[Toolchain], components: Iterable[LockedComponent]) -> "Contents":
-        """Visual Studio, the slowest to install, comes first. Pythons, in which builds differ, come last."""
+        """MSVC, the slowest to install, comes first. Pythons, in which builds differ, come last."""
         unique = {component.folder: component for component in components}.values()
         return cls(
-            toolchain, tuple(sorted(unique, key=lambda c: (not c.spec.visual_studio, c.name == PYTHON)))
+            toolchain,
+            tuple(
+                sorted(unique, key=lambda c: (not c.spec.visual_studio, c.name != "msvc", c.name == PYTHON))
+            ),
         )
 
     @property
@@ -45,7 +48,7 @@ class Contents:
 def choose_contents(
     toolchain: Loaded[Toolchain], pythons: Collection[str] = (), uses: Collection[str] | None = None
 ) -> Contents:
-    """With no `pythons`, all of them; with `uses` None, every optional component."""
+    """With no `pythons`, all of them; with `uses` None, the optional components that builds use."""
     spec = toolchain.spec
     if not spec.locked:
         raise BadInput(f"{toolchain.name} is not locked, so it has no image.", "Choose a locked toolchain.")
@@ -59,6 +62,8 @@ def choose_contents(
         raise Incompatible(
             f"{toolchain.name} has no Python {absent[0]}.", f"Choose from {', '.join(spec.pythons)}."
         )
+    if uses is None:  # 7-Zip comes with what needs it, and GNU patch only on request.
+        uses = [name for name in optional if name not in (SEVEN_ZIP, "patch")]
     with locating_faults(toolchain):
         each = (locked_components(toolchain, python, uses) for python in series or spec.pythons)
         return Contents.of(toolchain, (component for components in each for component in components))

@@ -11,7 +11,6 @@ from matchforge.images.contents import ROOTS, Contents
 from matchforge.images.stock import load_stock
 from matchforge.images.templates import render_template, shipped_text
 from matchforge.spec.settings import load_settings
-from matchforge.spec.toolchain import SEVEN_ZIP
 from matchforge.toolchain.locked import LockedComponent
 
 FOLDERS_LABEL = "matchforge.components"
@@ -75,6 +74,7 @@ class DockerImage:
 
     def files(self, *, downloads: bool) -> dict[str, str]:
         """With `downloads`, the scripts are told where the inputs are; otherwise those lie beside them."""
+        opener = provision.archive_opener(self.contents)
         dockerfile = render_template(
             "docker",
             self._template,
@@ -83,7 +83,8 @@ class DockerImage:
             root=ROOTS[self.contents.os],
             installed=[component.folder for component in self.layers if component.spec.visual_studio],
             unpacked=[component.folder for component in self.layers if component.private],
-            seven_zip=[component.folder for component in self.layers if component.name == SEVEN_ZIP],
+            openers=[component.folder for component in self.layers if component is opener],
+            lacking_import_libraries=[found.folder for found in self.layers if found.spec.import_libraries],
             label=FOLDERS_LABEL,
             folders=" ".join(sorted(self.folders)),
         )

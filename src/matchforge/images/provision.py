@@ -36,9 +36,7 @@ def manifests(
         load_stock().probes,
         load_settings() if downloads else None,
     )
-    seven_zip = next(
-        (component.folder for component in contents.components if component.name == SEVEN_ZIP), None
-    )
+    opener = archive_opener(contents)
     return {
         f"components/{component.folder}/component.json": dumps(
             {
@@ -48,13 +46,21 @@ def manifests(
                 "files": [_placed(download, settings) for download in component.files],
                 "write": component.spec.write,
                 "remove": component.spec.remove,
-                "seven_zip": seven_zip if component.private else None,
+                "import_libraries": component.spec.import_libraries,
+                "opener": opener and opener.folder if component.private else None,
                 "visual_studio": _visual_studio(spec, component),
                 "probe": _probe(spec, component, probes.get(component.name)),
             }
         )
         for component in components
     }
+
+
+def archive_opener(contents: Contents) -> LockedComponent | None:
+    """What opens all that is not a zip file, such as conda's packages: 7-Zip if it is there, else CMake."""
+    seven_zip = [component for component in contents.components if component.name == SEVEN_ZIP]
+    cmake = [found for found in contents.components if any(file.name == "cmake" for file in found.files)]
+    return next(iter([*seven_zip, *cmake]), None)
 
 
 def input_places(components: Sequence[LockedComponent]) -> dict[str, Input]:
@@ -97,6 +103,8 @@ def _addresses(entry: Input, settings: Settings) -> Iterator[str]:
         yield from (
             f"{index}/{canonicalize_name(entry.name)}/" for index in addresses.package_indexes(settings)
         )
+    elif entry.nuget:
+        yield addresses.nuget_url(entry, settings)
     elif entry.url and not entry.supplied:
         yield addresses.redirected(entry.url, settings)
 
@@ -115,13 +123,14 @@ def _placed(download: Download, settings: Settings | None) -> dict[str, object]:
 def _visual_studio(toolchain: Toolchain, component: LockedComponent) -> dict[str, object] | None:
     if not (studio := component.spec.visual_studio):
         return None
-    if len(component.files) != 1 or not component.files[0].version or not toolchain.msvc:
+    bootstrappers = [file for file in component.files if not file.filename.endswith(".opc")]
+    if len(bootstrappers) != 1 or not component.files[0].version or not toolchain.msvc:
         raise BadInput(
             f"The component {component.name} does not say which Visual Studio to install.",
             "Give it one bootstrapper in `files`, with its `version`, and the toolchain an `msvc`.",
         )
     return {
-        "version": component.files[0].version,
+        "version": studio.release or component.files[0].version,
         "msvc": toolchain.msvc,
         "add": studio.add,
         "sdk": studio.sdk,

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from matchforge import console
-from matchforge.errors import MachineLacks, MatchforgeError
+from matchforge.errors import Failed, MachineLacks, MatchforgeError
 from matchforge.files import hash_file, locked, remove
 from matchforge.inputs import addresses, cache, git, pypi, transfer
 from matchforge.inputs.lease import hold_cache
@@ -17,6 +17,14 @@ from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings, load_settings
 
 PARALLEL = 8
+
+
+class InputGone(transfer.NotThere):
+    """No location of an input has it any more."""
+
+    def __init__(self, entry: Input, cause: str, fix: str) -> None:
+        super().__init__(cause, fix)
+        self.entry = entry
 
 
 def fetch(
@@ -110,12 +118,9 @@ def _origin(entry: Input, settings: Settings) -> str:
     if entry.pypi:
         return pypi.locate(entry, settings)
     if entry.debian:
-        if mirror := addresses.debian_mirror(settings):
-            return f"{mirror}/{quote(entry.debian)}"
-        raise MachineLacks(
-            f"{entry.filename} comes from the Debian archive, and apt names no mirror here.",
-            "Set `mirrors: {debian: ADDRESS}` in matchforge.yaml, or choose another --source.",
-        )
+        return f"{addresses.debian_mirror(settings)}/{quote(entry.debian)}"
+    if entry.nuget:
+        return addresses.nuget_url(entry, settings)
     return addresses.redirected(entry.url or "", settings)
 
 
@@ -135,10 +140,22 @@ class _Downloader:
                     return self._download(entry, url, partial)
                 except transfer.NotThere:
                     continue
-            if entry.git:
-                git.export(entry, partial, self.settings, self.find_git)
-                return cache.admit(entry, partial, entry.git)
-            return self._download(entry, _origin(entry, self.settings), partial)
+            failures: list[MatchforgeError] = []
+            for location in (None, *entry.also):
+                try:
+                    return self._from(location, entry, partial)
+                except (Failed, MachineLacks) as failure:
+                    failures.append(failure)
+            raise _combined(entry, failures)
+
+    def _from(self, location: str | None, entry: Input, partial: Path) -> Path:
+        """From one of the entry's further locations, or with None from its origin."""
+        if entry.git:
+            repository = location or entry.git
+            git.export(entry.model_copy(update={"git": repository}), partial, self.settings, self.find_git)
+            return cache.admit(entry, partial, repository)
+        url = addresses.redirected(location, self.settings) if location else _origin(entry, self.settings)
+        return self._download(entry, url, partial)
 
     def _copies(self, entry: Input) -> Iterator[str]:
         if path := _local_copy(entry, self.settings):
@@ -160,6 +177,15 @@ class _Downloader:
             if not resumed:
                 raise
         return self._download(entry, url, partial)  # What an earlier run left was damaged.
+
+
+def _combined(entry: Input, failures: list[MatchforgeError]) -> MatchforgeError:
+    """One error for all locations. The first decides its kind: the input is gone, or the network is."""
+    first = failures[0]
+    cause = "\n".join(failure.cause for failure in failures)
+    if isinstance(first, transfer.NotThere):
+        return InputGone(entry, cause, first.fix)
+    return type(first)(cause, first.fix)
 
 
 def _download_all(entries: list[Input], downloader: _Downloader) -> dict[Input, Path]:

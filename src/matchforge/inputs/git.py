@@ -10,6 +10,7 @@ from matchforge import process
 from matchforge.errors import Failed, MachineLacks
 from matchforge.files import remove, walk_files
 from matchforge.inputs.addresses import redact, redirected, vendor_mirrors
+from matchforge.inputs.transfer import NotThere
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings
 
@@ -54,7 +55,7 @@ def _check_out(entry: Input, clone: Path, program: str, settings: Settings, *, s
         )
         if output.code:
             offline = "Could not resolve" in output.complaint or "Failed to connect" in output.complaint
-            raise (MachineLacks if offline else Failed)(
+            raise (MachineLacks if offline else NotThere)(
                 redact(f"Cannot get commit {commit} of {entry.git}:\n{output.complaint}"),
                 "Check the commit and the network, or name a mirror under `mirrors` in matchforge.yaml.",
             )

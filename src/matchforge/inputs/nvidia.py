@@ -12,6 +12,7 @@ from matchforge.spec.model import parse_json, validate
 from matchforge.spec.settings import Settings
 
 _HOME = "https://developer.download.nvidia.com/compute"
+_RENAMED = {"cuda_cccl": "cccl"}  # as in the manifest of CUDA 13.3.1
 
 
 class Release(NamedTuple):
@@ -43,6 +44,8 @@ def archives(release: Release, settings: Settings) -> list[Input]:
 
 def _archive(name: str, offered: dict[str, Any], release: Release, base: str) -> dict[str, Any]:
     whole = f"{release.product} {release.version}"
+    if name not in offered and _RENAMED.get(name) in offered:
+        name = _RENAMED[name]
     if name not in offered:
         raise BadInput(f"NVIDIA's {whole} has no package '{name}'.", nearest(name, offered))
     builds = offered[name].get(f"{release.os}-x86_64", {})

@@ -12,7 +12,7 @@ from matchforge.spec.load import Loaded
 from matchforge.spec.lock import Group, Input
 from matchforge.spec.target import DependencyList, Source
 from matchforge.spec.template import Context, expand, holds, render
-from matchforge.spec.toolchain import Component, Download, Payloads, Redist
+from matchforge.spec.toolchain import Component, Download, Redist
 
 
 @dataclass(frozen=True)
@@ -85,8 +85,8 @@ def _wheels_for(redist: Redist, packages: Sequence[str], context: Context) -> li
     return [wheels.packages[name] for name in packages]
 
 
-def payloads_part(name: str, payloads: Payloads) -> Part:
-    return Part(f"{name} payloads", files=tuple(download.identity() for download in payloads.files))
+def files_part(name: str, files: Sequence[Download]) -> Part:
+    return Part(name, files=tuple(download.identity() for download in files))
 
 
 def source_part(name: str, source: Source, version: str) -> Part:

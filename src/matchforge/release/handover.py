@@ -63,7 +63,7 @@ def hand_over(plan: BuildPlan, store: str = "", msvc: str = "", executor: str = 
 
 
 def _key_on_any_machine(plan: BuildPlan) -> str:
-    """An MSVC that is installed, or in a folder, is known only to the builder. The key is compared without it."""
+    """Only the builder knows an installed MSVC, or one in a folder, so the key is compared without it."""
     if plan.recipe.msvc.kind == "locked":
         return plan.label.key
     return make_plan(replace(plan.recipe, msvc=MsvcChoice())).label.key

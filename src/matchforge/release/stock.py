@@ -7,12 +7,12 @@ from pathlib import Path
 from matchforge import console
 from matchforge.build.choose import Chooser
 from matchforge.build.executor import Executor
-from matchforge.build.gather import gather, locked_git
+from matchforge.build.gather import fetch_inputs, gather, locked_git
 from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options
 from matchforge.build.road import executor_named
 from matchforge.errors import Incompatible, MachineLacks
-from matchforge.inputs.bundle import read_bundle, take_from_bundle
+from matchforge.inputs.bundle import read_bundle
 from matchforge.inputs.fetch import fetch
 from matchforge.release.cells import Cell
 from matchforge.spec.load import locating_faults
@@ -77,13 +77,11 @@ def _get(plans: Sequence[BuildPlan], further: list[Input], options: Options) -> 
     smoke = [wheel for plan in plans for wheel in plan.smoke_wheels.get(plan.recipe.python, ())]
     local = {entry for plan in plans for entry in plan.local_inputs}
     wanted = [entry for entry in (*sources, *smoke, *further) if entry not in local]
-    if options.bundle:
-        take_from_bundle(Path(options.bundle).expanduser(), wanted)
 
     def find_git() -> Path | None:
         return next(filter(None, (locked_git(plan, options) for plan in plans)), None)
 
-    paths = fetch(wanted, offline=options.offline, find_git=find_git)
+    paths = fetch_inputs(wanted, options, find_git, not_sources=set(wanted) - set(sources))
     for plan in plans:
         if plan.recipe.source_part().dependency_list:  # Only the fetched source names these.
             paths |= gather(plan, options, ())[1]

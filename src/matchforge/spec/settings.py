@@ -29,9 +29,9 @@ class Images(Model):
 class Settings(Model):
     mirrors: dict[str, str] = Field(
         {},
-        description="`conda`, `pypi`, `debian` and `nuget`: a registry's address. `files`: a folder or address "
-        "that holds `<hash>/<file name>`, tried first. Any other key is the start of a vendor's address, "
-        "and its value replaces that start.",
+        description="`conda`, `pypi`, `debian` and `nuget`: a registry's address. `files`: a folder or "
+        "address that holds `<hash>/<file name>`, tried first. Any other key is the start of a vendor's "
+        "address, and its value replaces that start.",
     )
     supplied: str = Field("supplied", description="The folder that holds files from behind a login.")
     images: Images = Field(default_factory=Images)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from matchforge.spec.lock import Input
-from matchforge.spec.model import Dotted, Model, Name, RelativePath
+from matchforge.spec.model import Dotted, Model, Name, RelativePath, Sha256
 from matchforge.spec.template import Condition, Context, Items, Text, Version
 
 VERSION_KEYS = ("gcc", "msvc", "glibc", "cuda", "cudnn", "tensorrt")
@@ -68,18 +68,24 @@ class Payloads(Model):
 
     toolset: Dotted = Field(description="The directory under VC/Tools/MSVC.")
     sdk: Dotted = Field(description="The directory under Windows Kits/10/Include.")
+    installer: Sha256 = Field(description="The bootstrapper that they stand for.")
     provides: tuple[str, ...] = Field((), description="The installer's component ids that they stand for.")
     licenses: tuple[License, ...] = Field((), description="Terms beyond the component's own.")
     files: tuple[Download, ...] = Field(min_length=1)
 
 
 class VisualStudio(Model):
-    """MSVC. Unless `payloads` has all that is asked for, it needs the installer in the component's `files`."""
+    """MSVC. Where `payloads` does not hold what is asked for, it needs the bootstrapper in `files`."""
 
     add: Items = Field((), description="The installer's component ids.")
     sdk: Dotted | None = Field(None, description="The Windows SDK. Left out, the newest that is installed.")
     payloads: Payloads | None = None
-    engine: Download | None = Field(None, description="The `vs_installer.opc` of the bootstrapper.")
+    engine: Download | None = Field(
+        None, description="The `vs_installer.opc` of the bootstrapper of its version."
+    )
+    release: Text = Field(
+        "", description="What a bootstrapper that is not a fixed one installs, such as 15.9."
+    )
 
 
 class Component(Model):

@@ -8,13 +8,20 @@ from matchforge.errors import BadInput
 from matchforge.store.gate import Admitted, admit_all
 from matchforge.store.open import open_store
 from matchforge.store.publish import publish
+from matchforge.store.sources import keep_sources
 
 Row = dict[str, object]
 
 
-def publish_all(places: Iterable[Path], store: str, index: str, untested: bool) -> list[Row]:
+def publish_all(
+    places: Iterable[Path], store: str, index: str, untested: bool, *, sources: bool = False
+) -> list[Row]:
     """An empty address leaves that place out. The store goes first, as it is the one that guards names."""
+    if sources and not store:
+        raise BadInput("--sources keeps them in a store, and an index takes only wheels.", "Add --store.")
     artifacts = admit_all(places, untested=untested)
+    for artifact in artifacts if sources else ():  # First, so that no release is there without them.
+        keep_sources(open_store(store), artifact.folder, artifact.manifest)
     return [*(_to_store(artifacts, store) if store else ()), *(_to_index(artifacts, index) if index else ())]
 
 

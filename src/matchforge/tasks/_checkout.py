@@ -13,19 +13,21 @@ __all__ = ["namespace"]
 @command(
     help={
         "system": "Add the tests that start Wine, Docker or Packer, or download gigabytes. Some need root.",
+        "msvc": "Add the builds with the real MSVC under Wine. MATCHFORGE_MSVC names its folder.",
         "full": "Add the longest builds, which take about half an hour on two cores.",
         "gpu": "Add the tests that need an NVIDIA GPU.",
         "match": "Run only the tests that match this pytest -k expression.",
     }
 )
-def test(system: bool = False, full: bool = False, gpu: bool = False, match: str = "") -> Reply:
+def test(system: bool = False, full: bool = False, gpu: bool = False, match: str = "", msvc: bool = False) -> Reply:
     """Run the project's tests."""
     from matchforge import process
     from matchforge.places import shipped
 
     if not find_spec("pytest"):
         raise MachineLacks("pytest is not installed.", "Run: pip install -e '.[test]'")
-    flags = [f"--{name}" for name, on in {"system": system, "full": full, "gpu": gpu}.items() if on]
+    groups = {"system": system, "msvc": msvc, "full": full, "gpu": gpu}
+    flags = [f"--{name}" for name, on in groups.items() if on]
     argv = [sys.executable, "-m", "pytest", "-n", "auto", "--dist", "loadfile", "-k", match, *flags]
     passed = process.attach(argv, cwd=shipped("pipelines").parent, stdout=sys.stderr) == 0
     return Reply({"passed": passed}, "", 0 if passed else 1)

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from matchforge.build.request import Request
 
 MSVC_HELP = {
-    "msvc": "Which MSVC: locked, installed, or a folder with VC/ and Windows Kits/. Default: MATCHFORGE_MSVC, "
-    "else an installed one that fits, else locked."
+    "msvc": "Which MSVC: locked, installed, or a folder with VC/ and Windows Kits/. Default: "
+    "MATCHFORGE_MSVC, else an installed one that fits, else locked."
 }
 SELECTION_HELP = {
     "target": "What to build: NAME or NAME==VERSION.",

@@ -10,17 +10,22 @@ from matchforge.tasks._command import Reply, command, required
         "store": "A folder or s3://bucket/prefix. Default: ./store, unless --index is given.",
         "index": "The upload address of a private package index, which gets the wheels through twine.",
         "untested": "Publish without a clean audit and a passed smoke test. The catalogue says so for good.",
+        "sources": "Also keep the source inputs in the store, where `build --store` finds them.",
     },
     iterable=["artifact"],
 )
 def publish(
-    artifact: list[str] | None = None, store: str = "", index: str = "", untested: bool = False
+    artifact: list[str] | None = None,
+    store: str = "",
+    index: str = "",
+    untested: bool = False,
+    sources: bool = False,
 ) -> Reply:
     """Release tested artifacts to a store or a package index."""
     from matchforge.store.destinations import publish_all
 
     places = [Path(required(place, "artifact", "artifacts")) for place in artifact or [""]]
-    done = publish_all(places, store or ("" if index else "store"), index, untested)
+    done = publish_all(places, store or ("" if index else "store"), index, untested, sources=sources)
     rows = [
         (row["name"], row["to"], "published" if row["new"] else "already there", row["smoke"]) for row in done
     ]

@@ -12,7 +12,7 @@ from matchforge.tasks._selection import LICENSE_HELP, RUN_HELP, SELECTION_HELP, 
         **LICENSE_HELP,
         "artifact": "Build once, and compare with this artifact folder, which says what to build.",
         "store": "Build once, and compare with what this store has under the same name.",
-        "executor": "Where the second build runs: host or docker, after a first on the host; or wine, for both.",
+        "executor": "Where the second build runs: host or docker, or wine, which also runs the first.",
     },
     iterable=["feature"],
 )
@@ -45,7 +45,7 @@ def reproduce(
     folder = Path(artifact).expanduser().resolve() if artifact else None
     chooser = Chooser(offline=offline, executor=executor)
     plan = make_plan(chooser.choose(again.as_built(folder, request) if folder else request))
-    options = Options("", executor, count(jobs, "jobs") or 0, offline, accept_licenses)
+    options = Options("", executor, count(jobs, "jobs") or 0, offline, accept_licenses, source_store=store)
     result = again.reproduce(plan, options, folder, store)
     data = {
         "identical": not result.differences,

@@ -1,16 +1,16 @@
 """A toolchain's components, joined with their lock. Pure: nothing here looks at the machine."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from matchforge.errors import BadInput
 from matchforge.files import hash_data
-from matchforge.inputs.parts import Part, component_part, payloads_part
+from matchforge.inputs.parts import Part, component_part, files_part
 from matchforge.spec.load import Loaded
 from matchforge.spec.lock import Input
-from matchforge.spec.template import Context, Version, expand, holds
+from matchforge.spec.template import Context, Version, expand, holds, render
 from matchforge.spec.toolchain import PYTHON, SEVEN_ZIP, Component, Download, License, Toolchain
 from matchforge.toolchain.portable_msvc import MSVC, MsvcChoice, payloads_of, portable_spec
 
@@ -34,8 +34,8 @@ class LockedComponent:
         contents = [entry.digest or entry.filename for entry in self.inputs]
         layout = [(file.into, file.subdir, file.unpack) for file in self.files]
         studio = self.spec.visual_studio and self.spec.visual_studio.model_dump(include={"add", "sdk"})
-        rare = [[file.take for file in self.files if file.take], self.spec.write, studio, self.spec.installed]
-        rare.append(self.spec.import_libraries)
+        taken = [file.take for file in self.files if file.take]
+        rare = [taken, self.spec.write, studio, self.spec.installed, self.spec.import_libraries]
         return f"{self.name}-{hash_data([contents, layout, self.spec.remove, *filter(None, rare)])[:10]}"
 
     @property
@@ -68,7 +68,8 @@ def lock_component(owner: Loaded[Any], name: str, component: Component, context:
         Download.model_construct(**dict(entry), subdir=subdir) for entry in resolved if not entry.conda
     ]
     if studio := component.visual_studio:
-        studio = studio.model_copy(update={"add": expand(studio.add, context)})
+        settled = {"add": expand(studio.add, context), "release": render(studio.release, context)}
+        studio = studio.model_copy(update=settled)
         component = component.model_copy(update={"visual_studio": studio})
     packages = tuple(entry for entry in resolved if entry.conda)
     return LockedComponent(name, context["host"], component, packages, (*archives, *wanted))
@@ -120,11 +121,20 @@ def _chosen_msvc(
             spec = portable_spec(spec, found.toolset, found.sdk).model_copy(update={"installed": MSVC})
         return replace(component, spec=spec, files=(Download(**dict(found.identity)),))
     if choice.kind == "locked" and (payloads := payloads_of(spec, context)):
-        entries = payloads_part(component.name, payloads).locked_in(toolchain).inputs
-        files = tuple(with_locked(*pair) for pair in zip(payloads.files, entries, strict=True))
+        files = _locked_files(toolchain, f"{component.name} payloads", payloads.files)
         spec = portable_spec(spec, payloads.toolset, payloads.sdk)
         return replace(component, spec=spec, files=files, further_licenses=payloads.licenses)
+    engine = spec.visual_studio and spec.visual_studio.engine
+    if engine and [file.version for file in component.files] == [engine.version]:
+        return replace(
+            component, files=component.files + _locked_files(toolchain, f"{component.name} engine", [engine])
+        )
     return component
+
+
+def _locked_files(toolchain: Loaded[Toolchain], name: str, files: Sequence[Download]) -> tuple[Download, ...]:
+    entries = files_part(name, files).locked_in(toolchain).inputs
+    return tuple(with_locked(*pair) for pair in zip(files, entries, strict=True))
 
 
 def toolchain_parts(toolchain: Toolchain) -> Iterator[Part]:
@@ -134,4 +144,6 @@ def toolchain_parts(toolchain: Toolchain) -> Iterator[Part]:
             if holds(component.when, context):
                 yield component_part(f"{name} {python}" if name == PYTHON else name, component, context)
                 if payloads := payloads_of(component, context):
-                    yield payloads_part(name, payloads)
+                    yield files_part(f"{name} payloads", payloads.files)
+                if component.visual_studio and (engine := component.visual_studio.engine):
+                    yield files_part(f"{name} engine", [engine])

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from matchforge.spec.lock import Input
-from matchforge.spec.template import Context, Version, expand
+from matchforge.spec.template import Context, Version, expand, holds
 from matchforge.spec.toolchain import Component, Payloads
 
 MSVC = "<msvc>"  # In a plan, this stands for the user's directory, whose path must not enter the key.
@@ -54,6 +54,9 @@ def payloads_of(component: Component, context: Context) -> Payloads | None:
     )
     same_sdk = studio.sdk in (None, payloads.sdk)
     has_all_parts = set(expand(studio.add, context)) <= set(payloads.provides)
+    installers = [file.sha256 for file in component.files if holds(file.when, context)]
+    if installers != [payloads.installer]:  # A toolchain that extends this one has pinned another release.
+        return None
     return payloads if same_toolset and same_sdk and has_all_parts else None
 
 

@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import time
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import gettempdir
 
 from matchforge import process
 from matchforge.errors import BadInput, Failed, MachineLacks
@@ -13,6 +15,7 @@ from matchforge.places import HOST_OS
 from matchforge.spec.toolchain import Download
 
 _ANOTHER_INSTALL_IS_RUNNING = 1618
+_PAUSES = (1, 4, 9, 16)  # seconds
 
 
 def needs_seven_zip(source: Path) -> bool:
@@ -46,14 +49,17 @@ def _open_msi(source: Path, folder: Path) -> None:
         raise MachineLacks(f"{source.name} can be opened only on Windows.", "Use a zip or tar of it.")
     msiexec = Path(os.environ["SYSTEMROOT"], "System32", "msiexec.exe")
     # msiexec reads its own command line, and wants the quotes after the equals sign.
-    line = f'"{msiexec}" /a "{source}" /qn TARGETDIR="{folder}"'
-    if code := process.capture(line, timeout=600, check=False).code:
+    log = Path(gettempdir(), "matchforge-msiexec.log")
+    line = f'"{msiexec}" /a "{source}" /qn TARGETDIR="{folder}" /l*v "{log}"'
+    for pause in (0, *_PAUSES):
+        time.sleep(pause)
+        if (code := process.capture(line, timeout=600, check=False).code) != _ANOTHER_INSTALL_IS_RUNNING:
+            break
+    if code:
         busy = code == _ANOTHER_INSTALL_IS_RUNNING
         raise Failed(
             f"msiexec could not open {source.name}: it ended with code {code}.",
-            "Wait for the other installation to end, and run again."
-            if busy
-            else f"To see why, run {line} /l*v log.txt",
+            "Wait for the other installation to end, and run again." if busy else f"{log} says why.",
         )
 
 

@@ -15,7 +15,7 @@ _PAYLOAD = Path(__file__).with_name("payload")
 
 
 def compiler_cache(prefix: Prefix, msvc: Environment, base: Path) -> Environment:
-    """What a build's environment gains. `msvc` compiles the launcher; paths under `base` count as relative."""
+    """What a build's environment gains. `msvc` compiles the launcher. ccache keys paths from `base`."""
     source, script = _PAYLOAD / "launcher.c", _PAYLOAD / "cached_compile.py"
 
     def compile_launcher(directory: Path) -> None:

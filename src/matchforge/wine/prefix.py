@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path, PureWindowsPath
 
 from matchforge import process
@@ -21,6 +22,11 @@ from matchforge.wine.install import Wine, provide_wine
 _OVERRIDES = "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=;ucrtbase=n,b"
 # Wine reads these from WINEPATH and so on, as Linux has its own variables of the same names.
 _RENAMED = ("PATH", "HOME", "TEMP", "TMP")
+_ENVIRONMENT_KEYS = (
+    r"HKCU\Environment",
+    r"HKLM\System\CurrentControlSet\Control\Session Manager\Environment",
+)
+_TEMP = dict.fromkeys(("TEMP", "TMP"), r"C:\windows\temp")
 _IDLE_SECONDS = 60  # The server stays up between commands, and ends by itself should matchforge be killed.
 
 
@@ -80,7 +86,11 @@ class Prefix:
     def launch(self, argv: Sequence[str], cwd: str, environment: Environment) -> Launch:
         """`argv` and `cwd` are as Windows sees them."""
         folders = (*environment.path, *environment.libraries)
-        variables = {**environment.variables, "PATH": ";".join(str(PureWindowsPath(it)) for it in folders)}
+        variables = {
+            **_TEMP,
+            **environment.variables,
+            "PATH": ";".join(str(PureWindowsPath(it)) for it in folders),
+        }
         env = {f"WINE{name}" if name in _RENAMED else name: value for name, value in variables.items()}
         env.pop("TMPDIR", None)  # Debian's Wine aborts if it is set.
         return Launch([str(self.wine.loader), *argv], self.linux_path(cwd), {**env, **self.variables})
@@ -157,8 +167,8 @@ def _template(wine: Wine) -> Path:
         try:
             prefix.start()
             # These would override the temporary directory that a build sets.
-            for name in ("TEMP", "TMP"):
-                delete = ["reg", "delete", r"HKCU\Environment", "/v", name, "/f"]
+            for key, name in product(_ENVIRONMENT_KEYS, ("TEMP", "TMP")):
+                delete = ["reg", "delete", key, "/v", name, "/f"]
                 prefix.capture(delete, directory, Environment({}, (), ()), check=False)
         finally:
             prefix.stop()

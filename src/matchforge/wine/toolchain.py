@@ -19,7 +19,7 @@ TOOLS, MSVC = "T:", "M:"
 def require_portable_msvc(toolchain: Loaded[Toolchain], components: Sequence[LockedComponent]) -> None:
     if any(component.spec.visual_studio for component in components):
         raise MachineLacks(
-            f"This would take MSVC {toolchain.spec.msvc} from an installed Visual Studio, which Wine has not.",
+            f"MSVC {toolchain.spec.msvc} would come from an installed Visual Studio, and Wine has none.",
             "Pass --msvc FOLDER, with a copy of its VC/ and Windows Kits/; "
             "or --msvc locked, if the toolchain has `payloads` for that MSVC.",
         )

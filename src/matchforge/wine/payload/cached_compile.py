@@ -13,13 +13,14 @@ import hashlib
 import json
 import ntpath
 import os
+import re
 import sys
 
 INCLUDE_NOTE = b"Note: including file:"
 # Beside the arguments, these change what cl and nvcc make.
 COMPILER_VARIABLES = ("INCLUDE", "CL", "_CL_", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 # With these, an object depends on more than its source and headers, or is not the only output.
-UNCACHEABLE = (
+UNCACHEABLE: tuple[str, ...] = (
     "@",
     "/Yc",
     "/FA",
@@ -41,6 +42,8 @@ UNCACHEABLE += (
     "/-keep",
     "/-options-file",
 )
+# /Zi as an argument of cl, or among those that nvcc's -Xcompiler passes on.
+SHARED_DEBUG_FILE = re.compile(r"(?:(?<=^[-/])|(?<=[=, ][-/]))Z[iI](?=$|[, ])")
 REQUEST = "MATCHFORGE_COMPILE_REQUEST"
 
 
@@ -50,7 +53,7 @@ class Compile:
     def __init__(self, cwd: str, env: dict[str, str], argv: list[str]) -> None:
         self.cwd, self.env = cwd, env
         # /Zi needs mspdbsrv, which under Wine needs Samba. /Z7 puts the same information in the object.
-        self.argv = ["/Z7" if argument in ("/Zi", "-Zi", "/ZI", "-ZI") else argument for argument in argv]
+        self.argv = [SHARED_DEBUG_FILE.sub("Z7", argument) for argument in argv]
         self.options = ["/" + word[1:] if word.startswith("-") else word for word in self.argv[1:]]
         self.is_nvcc = ntpath.basename(argv[0]).lower().startswith("nvcc")
         self.listings: dict[str, dict[str, str]] = {}
@@ -158,7 +161,7 @@ def launch(command: Compile) -> int:
             depfile.write(f"{command.next_value('/MT') or command.object} :\n")
     ccache = command.env["MATCHFORGE_CCACHE"]
     os.chdir(command.linux_path("."))
-    os.execve(ccache, [ccache, *_ccache_arguments(command)], _ccache_variables(command))
+    return os.execve(ccache, [ccache, *_ccache_arguments(command)], _ccache_variables(command))
 
 
 def _ccache_arguments(command: Compile) -> list[str]:

@@ -1,0 +1,82 @@
+"""Keeps a release's source inputs in a store, so that it can be built again when their host is gone."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from matchforge import console
+from matchforge.errors import BadInput
+from matchforge.files import hash_file, locked, remove
+from matchforge.inputs import cache
+from matchforge.inputs.lease import hold_cache
+from matchforge.places import cache_dir
+from matchforge.spec.lock import Input
+from matchforge.spec.manifest import PROVENANCE, Manifest
+from matchforge.spec.model import parse_json
+from matchforge.store.base import Store
+from matchforge.store.details import required_file
+
+# How the provenance tells a source from a part of the toolchain, which is not ours to pass on.
+SOURCE_ANNOTATION = {"role": "source"}
+
+
+def keep_sources(store: Store, artifact: Path, manifest: Manifest) -> None:
+    """Upload those that the store lacks. What this machine lacks is fetched first."""
+    from matchforge.inputs.fetch import fetch
+
+    sources = _sources_of(artifact, manifest)
+    for entry in sources:
+        if entry.supplied:
+            console.say(f"warning: {entry.filename} was supplied by the user, and is not kept in the store.")
+    missing = [entry for entry in sources if not entry.supplied and store.get(_hash_key(entry)) is None]
+    for entry, path in fetch(missing).items():
+        console.say(f"Keeping the source {entry.filename}")
+        store.upload(_key(entry), path)
+        store.put(_hash_key(entry), hash_file(path).encode())
+
+
+def take_sources(store: Store, entries: Iterable[Input]) -> None:
+    """Put in the cache those that it lacks and the store has."""
+    hold_cache()
+    for entry in dict.fromkeys(entries):
+        if entry.digest and not cache.entry_path(entry).is_file() and (sha256 := store.get(_hash_key(entry))):
+            _take(store, entry, sha256.decode(errors="replace"))
+
+
+def _take(store: Store, entry: Input, uploaded_hash: str) -> None:
+    draft = cache_dir() / "partial" / f"store-{entry.digest}"
+    with locked(draft):
+        try:
+            if store.download(_key(entry), draft) and hash_file(draft) == uploaded_hash:
+                cache.admit(entry, draft, store.address)
+            else:
+                console.say(f"warning: the copy of {entry.filename} in {store.address} is damaged.")
+        finally:
+            remove(draft)
+
+
+def _key(entry: Input) -> str:
+    """Laid out as a `files` mirror is."""
+    return f"sources/{entry.digest}/{entry.filename}"
+
+
+def _hash_key(entry: Input) -> str:
+    """Written last, so it says that the upload is whole. A commit gives no hash of its archive; this does."""
+    return f"{_key(entry)}.sha256"
+
+
+def _sources_of(artifact: Path, manifest: Manifest) -> list[Input]:
+    path = required_file(artifact, PROVENANCE)
+    try:
+        resources = parse_json(path.read_text("utf-8"), path)["predicate"]["buildDefinition"][
+            "resolvedDependencies"
+        ]
+        marked = [it for it in resources if it.get("annotations") == SOURCE_ANNOTATION]
+        digests = {digest for resource in marked for digest in resource.get("digest", {}).values()}
+    except (AttributeError, KeyError, TypeError, UnicodeDecodeError):
+        raise BadInput(f"{path} is damaged.", "Copy the artifact folder again.") from None
+    if not digests:
+        raise BadInput(
+            f"{artifact.name} was built by an earlier matchforge, which did not note its sources.",
+            "Build it again, or leave --sources out.",
+        )
+    return [entry for entry in manifest.inputs if entry.digest in digests]
