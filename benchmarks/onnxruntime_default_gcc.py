@@ -55,7 +55,7 @@ def compile_times(plan: BuildPlan, every: int) -> tuple[float, int]:
 
         executor.prepare(job)
         fill_work_folder(plan, plan.sources, paths, work)
-        run(*(command for command in plan.commands if command.name in ("patch", "configure")))
+        run(*(command for command in plan.commands if command.name == "configure"))
         run(shell("ninja gen_onnx_proto gen_onnx_data_proto gen_onnx_operators_proto || ninja onnx_proto"))
         run(shell("ninja -t commands > commands"))
         lines = (work / "build/Release/commands").read_text().splitlines()

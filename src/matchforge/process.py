@@ -2,11 +2,13 @@
 
 import locale
 import os
+import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -113,8 +115,18 @@ def attach(
 def _started(
     argv: Argv | str, cwd: Path | None, env: Mapping[str, str] | None, stdout: IO[bytes], stderr: IO[bytes]
 ) -> Iterator["subprocess.Popen[bytes]"]:
+    with ExitStack() as cleanup:
+        with _interrupts_held():  # One that came between these two lines would leave the child running.
+            child = _start(argv, cwd, env, stdout, stderr)
+            cleanup.callback(_end, child)
+        yield child
+
+
+def _start(
+    argv: Argv | str, cwd: Path | None, env: Mapping[str, str] | None, stdout: IO[bytes], stderr: IO[bytes]
+) -> "subprocess.Popen[bytes]":
     try:
-        child = subprocess.Popen(
+        return subprocess.Popen(
             argv if isinstance(argv, str) else [str(part) for part in argv],
             cwd=cwd,
             env=env,
@@ -127,12 +139,29 @@ def _started(
         )
     except (FileNotFoundError, PermissionError) as error:
         raise _cannot_start(argv, error) from None
+
+
+def _end(child: "subprocess.Popen[bytes]") -> None:
+    if child.poll() is None:
+        end_tree(child.pid)
+        child.wait()
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Deliver Ctrl-C and SIGTERM after the block. Python raises them only in the main thread."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    received: list[int] = []
+    handlers = {number: handler for number in numbers if callable(handler := signal.getsignal(number))}
+    for number in handlers:
+        signal.signal(number, lambda caught, _: received.append(caught))
     try:
-        yield child
+        yield
     finally:
-        if child.poll() is None:
-            end_tree(child.pid)
-            child.wait()
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for caught in received:
+            signal.raise_signal(caught)
 
 
 def end_tree(pid: int) -> None:

@@ -149,10 +149,8 @@ def test_native_is_this_machines_gpu(mine, monkeypatch):
         plan_of("mine", "linux-cuda13", arch="native")
 
 
-def test_the_debian_source_is_the_default_only_where_a_mirror_is_known(project, monkeypatch):
+def test_the_debian_source_is_the_default_even_with_no_apt(project, monkeypatch):
     monkeypatch.setattr("matchforge.inputs.addresses.APT_FOLDER", project)
-    assert plan_of("onnxruntime").label.source == "upstream"
-    write("matchforge.yaml", "mirrors: {debian: http://127.0.0.1:1/debian}")
     assert plan_of("onnxruntime").label.source == "debian"
 
 

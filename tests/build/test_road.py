@@ -15,6 +15,8 @@ import pytest
 from support.cli import COMMAND, matchforge, start
 from support.sample import edit, write
 
+from matchforge import process
+
 pytestmark = [pytest.mark.toolchain, pytest.mark.skipif(sys.platform != "linux", reason="uses linux-cpu")]
 BUILD = ("build", "--target", "my-lib", "--toolchain", "linux-cpu", "--json")
 TARGET = Path("pipelines/targets/my-lib/target.yaml")
@@ -147,6 +149,24 @@ def test_a_kill_or_a_full_disk_leaves_nothing_that_passes_for_whole(stage, fault
 def test_builds_at_once_do_not_harm_each_other():
     flags = [(), (), ("--build-number", "1")]
     running = [subprocess.Popen([*COMMAND, *BUILD, *more], stdout=subprocess.PIPE) for more in flags]
-    builds = [json.loads(process.communicate()[0])["builds"][0] for process in running]
+    builds = [json.loads(child.communicate()[0])["builds"][0] for child in running]
     assert [found["smoke"] for found in builds] == ["passed"] * 3
     assert sorted(found["cached"] for found in builds) == [False, False, True]
+
+
+def test_ctrl_c_while_a_step_is_starting_still_ends_it(monkeypatch):
+    children = []
+
+    def start_and_interrupt(*arguments, start=subprocess.Popen, **options):
+        children.append(start(*arguments, **options))
+        signal.raise_signal(signal.SIGTERM)
+        return children[0]
+
+    monkeypatch.setattr(subprocess, "Popen", start_and_interrupt)
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            process.capture(["sleep", "600"])
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    assert children[0].poll() == -signal.SIGKILL

@@ -5,7 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.sample import plan_of
 
+from matchforge.build.relock import relock
 from matchforge.errors import BadInput
 from matchforge.inputs.bundle import Bundle
 from matchforge.smoke.record import SmokeRecord
@@ -64,3 +66,38 @@ def test_an_old_lock_is_not_stale_for_its_spec(project):
 def test_a_machine_file_that_a_person_wrote():
     machine = Machine.parse('{"format": 1.0, "os": "Windows", "python": 3.10}', "machine.json")
     assert (machine.os, machine.python) == ("windows", "3.10")
+
+
+@pytest.fixture
+def released_team(project):
+    """Specs that extend the shipped ones, with the locks that the first release wrote for them."""
+    shutil.copytree(HERE / "team-1", "pipelines")
+
+
+@pytest.mark.parametrize(
+    ("target", "toolchain", "locked_file"),
+    [
+        ("warp-ctc", "newer-cuda", "cuda_cccl-windows-x86_64-13.1.0-archive.zip"),
+        ("warp-ctc", "fewer-packages", "cuda_cudart-windows-x86_64-13.0.2-archive.zip"),
+        ("warp-ctc", "own-installer", "vs_BuildTools.exe"),
+        ("warp-ctc", "with-mfc", "vs_BuildTools.exe"),
+        ("ort-more==1.32.0", "windows-cuda13", "more.zip"),
+        ("ort-more==1.14.1", "windows-cuda11.6", "v1.14.1.tar.gz"),
+        ("ort-mirror==1.32.0", "windows-cuda13", "v1.32.0.tar.gz"),
+    ],
+)
+def test_a_teams_lock_from_the_first_release_still_plans(released_team, target, toolchain, locked_file):
+    assert locked_file in {entry.filename for entry in plan_of(target, toolchain, msvc="locked").inputs}
+
+
+def test_locking_again_changes_nothing_of_such_a_lock(released_team):
+    for target, toolchain in (("ort-more", ""), ("ort-mirror", ""), ("", "fewer-packages"), ("", "with-mfc")):
+        assert not any(relock(target, toolchain, refresh=False).values())
+
+
+@pytest.mark.parametrize(
+    ("model", "name"), [(Manifest, "manifest-1.json"), (SmokeRecord, "smoke-record-1.json")]
+)
+def test_no_key_is_written_that_the_first_release_would_refuse(model, name):
+    written = model.read(HERE / name).dumps()
+    assert not {"nuget", "also", "wine"} & {key for path in values(json.loads(written)) for key in path}

@@ -50,8 +50,10 @@ def test_container_machine_and_host_get_the_same_scripts_and_lock():
 
 
 def test_a_change_of_cudnn_leaves_visual_studios_layer_alone():
-    changed = own_toolchain("changed", components={"cudnn": {"remove": ["LICENSE"]}})
-    old, new = render("windows-cuda12", "docker", "old"), render(changed, "docker", "new")
+    changed = own_toolchain(
+        "changed", extends="windows-cuda11.6", components={"cudnn": {"remove": ["LICENSE"]}}
+    )
+    old, new = render("windows-cuda11.6", "docker", "old"), render(changed, "docker", "new")
 
     def first_run(files):
         return files["Dockerfile"].rsplit("\nFROM ", 1)[1].split("\nRUN ")[0]
@@ -59,6 +61,24 @@ def test_a_change_of_cudnn_leaves_visual_studios_layer_alone():
     assert "components/msvc-" in first_run(old) and first_run(old) == first_run(new)
     differing = {name for name in new if new[name] != old.get(name)}
     assert differing == {"Dockerfile", f"components/{component(new, 'cudnn')['folder']}/component.json"}
+
+
+def test_the_default_images_run_no_installer_and_need_no_7zip():
+    files = render("windows-cuda13", "docker")
+    manifests = [json.loads(text) for name, text in files.items() if name.endswith("component.json")]
+    inputs = [entry["file"] for manifest in manifests for entry in manifest["files"]]
+    assert not [name for name in inputs if name.endswith((".exe", ".msi"))]
+    assert not any(manifest["visual_studio"] for manifest in manifests)
+    assert component(files, "msvc")["opener"] == component(files, "tools")["folder"]
+    assert all(entry["urls"] for entry in component(files, "msvc")["files"])
+    last_stage = files["Dockerfile"].rsplit("\nFROM ", 1)[1]
+    assert last_stage.rindex("RUN ") > last_stage.rindex("COPY --from")  # It makes the import libraries.
+
+
+def test_an_old_visual_studio_keeps_its_installer():
+    files = render("windows-cuda10.0", "docker")
+    assert component(files, "msvc")["visual_studio"]["version"] == "15.9"  # Its bootstrapper is not fixed.
+    assert component(files, "cuda")["opener"] == component(files, "7zip")["folder"]
 
 
 def test_the_tag_follows_the_contents_and_the_base_but_not_the_mirrors():

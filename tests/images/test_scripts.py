@@ -9,14 +9,16 @@ import pytest
 from support import require
 from support import wine as windows
 from support.installers import SEVEN_ZIP, Installers, zip_of
-from support.sample import tar_of, write
+from support.msvc import write_payloads
+from support.sample import edit, tar_of, write
 from support.servers import serve
 from support.tools import conda_env
 
 from matchforge.build.relock import relock
-from matchforge.files import hash_file, remove, walk_files
+from matchforge.files import hash_file, hash_folder, remove, walk_files
 from matchforge.images.contents import choose_contents
 from matchforge.images.make import Order, make_image
+from matchforge.images.provision import input_places
 from matchforge.inputs.fetch import fetch
 from matchforge.spec.load import load_toolchain
 from matchforge.toolchain.install import lay_out
@@ -111,6 +113,7 @@ def _components(site, folder):
         },
     }
     components = {name: {"files": [None, entry]} for name, entry in files.items()}
+    components["msvc"]["visual_studio"] = {"engine": offer("vs_installer.opc", b"engine")}
     components["cuda"] |= {"redist": None, "write": {"notes/version.txt": '$(it\'s) "12.8" 项目\n'}}
     components["cudnn"] |= {"redist": None, "remove": ["**/*.pdf"]}
     for name in ("cuda", "cudnn"):
@@ -212,6 +215,14 @@ def test_a_bootstrapper_that_installs_another_version_is_caught(no_studio, monke
     assert "Visual Studio is 17.14.46, and the lock says 17.14.45" in output
 
 
+def test_a_bootstrapper_that_is_not_fixed_may_install_any_update(no_studio, monkeypatch):
+    no_studio.render("floating", only="msvc")
+    [manifest] = Path().glob("floating*/components/*/component.json")
+    edit(manifest, '"version": "17.14.45"', '"version": "17.14"')
+    monkeypatch.setattr(no_studio.stand_ins, "release", "17.14.46")
+    no_studio.run("Install-Toolchain", folder="floating", expect=0)
+
+
 def test_in_a_container_a_restart_is_success(no_studio, monkeypatch):
     monkeypatch.setattr(no_studio.stand_ins, "exit_code", 3010)
     output = no_studio.run("Install-Toolchain", "-Container", folder="studio", expect=0)
@@ -222,7 +233,9 @@ def test_a_first_run_installs_all_and_asks_for_a_restart(site, first_run):
     assert "The installed versions are the locked ones" in first_run and "Restart the machine" in first_run
     added = [word for name in _component("msvc").spec.visual_studio.add for word in ("--add", name)]
     quiet = ["--quiet", "--wait", "--norestart", "--nocache"]
-    assert site.stand_ins.called("bootstrapper") == [["--installPath", "C:\\BuildTools\\17", *quiet, *added]]
+    [(*arguments, engine)] = site.stand_ins.called("bootstrapper")
+    assert arguments == ["--installPath", "C:\\BuildTools\\17", *quiet, *added, "--offline"]
+    assert engine.endswith("\\vs_installer.opc")
     key = r"HKLM\SYSTEM\CurrentControlSet\Control\FileSystem"
     assert "0x1" in site.wine.run("reg", "query", key, "/v", "LongPathsEnabled").stdout
     assert {path.name for path in site.tools.iterdir()} == {
@@ -307,6 +320,51 @@ def test_the_docker_executor_runs_a_plan_in_such_a_machine(site, first_run, tmp_
     limits = [host[key] for key in ("Isolation", "NetworkMode", "StorageOpt", "CpuCount")]
     assert limits == ["hyperv", "none", {"size": "127GB"}, 1] and host["Memory"] >= 2 << 30
     assert not seen["config"]["User"] and not {"CapDrop", "SecurityOpt"} & set(host)
+
+
+@pytest.mark.msvc
+def test_payloads_conda_packages_and_import_libraries_need_no_installer_or_7zip(site, tmp_path):
+    """With the real lib.exe, CMake and a DLL of NVIDIA's. The other files of MSVC are left out, for time."""
+    studio = write_payloads(
+        site.stand_ins.served,
+        site.address,
+        lambda name: (
+            "/bin/Host" in name
+            or name.lower().endswith(("/ucrt.lib", "/kernel32.lib", "/stdio.h", "/rc.exe", "/vcruntime.h"))
+        ),
+    )
+    cuda = {
+        "redist": {
+            "packages": [None, "cuda_nvcc", "cuda_cudart"],
+            "wheels": {"import_libraries": [None, "bin/*/cudart*.dll"]},
+        },
+        "remove": ["lib/x64/cudart.lib"],
+    }
+    components = {"msvc": {"visual_studio": studio}, "cuda": cuda, "git": None, "ccache": None}
+    spec = {"extends": "windows-cuda13", "pythons": [None, "3.12"], "components": components}
+    write("pipelines/toolchains/portable.yaml", json.dumps(spec))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(
+            "MATCHFORGE_SETTINGS",
+            str(write(tmp_path / "settings.yaml", f"mirrors: {{nuget: '{site.address}/nuget'}}")),
+        )
+        relock("", "portable", refresh=False)
+        chosen = choose_contents(load_toolchain("portable"), uses=["cuda"]).components
+        make_image(Order("portable", "host", str(folder := Path("portable [it's $x 100%]")), uses="cuda"))
+        paths = fetch(entry for component in chosen for entry in component.inputs)
+    for place, entry in input_places(chosen).items():
+        (folder / place).parent.mkdir(parents=True, exist_ok=True)
+        (folder / place).symlink_to(paths[entry])
+    site.stand_ins.calls.clear()
+    site.run("Install-Toolchain", "-Root", "C:\\portable", folder="portable", expect=0)
+
+    assert {name for name, _ in site.stand_ins.calls} <= {"vswhere"}
+    msvc, cuda = (next(found for found in chosen if found.name == name) for name in ("msvc", "cuda"))
+    tools = site.wine.drive_c / "portable/tools"
+    lay_out(msvc, paths, tmp_path / "msvc")
+    assert hash_folder(tools / msvc.folder) == hash_folder(tmp_path / "msvc")
+    library = (tools / cuda.folder / "lib/x64/cudart.lib").read_bytes()
+    assert b"__imp_cudaMalloc\0" in library and b"cudart64_13.dll" in library
 
 
 def test_the_driver_is_installed_and_checked_after_the_restart(site, first_run):

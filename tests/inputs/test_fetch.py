@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 import tenacity
+from packageurl.contrib.purl2url import get_download_url
 from support.sample import write
 from support.servers import serve, serve_folder
 
@@ -166,4 +167,5 @@ def test_a_file_behind_a_login_is_asked_for_by_name_and_place(project):
 def test_the_debian_mirror_comes_from_apt(project, monkeypatch, name, text, expected):
     write(project / "sources.list.d" / name, text)
     monkeypatch.setattr(addresses, "APT_FOLDER", project)
-    assert addresses.debian_mirror(Settings()) == expected
+    default = get_download_url("pkg:deb/debian/hello@1").partition("/pool/")[0]
+    assert default.endswith("/debian") and addresses.debian_mirror(Settings()) == (expected or default)

@@ -119,3 +119,13 @@ def test_a_commit_that_is_not_there_is_named(upstream):
     edit("pipelines/targets/lib/target.yaml", upstream, "1" * 40)
     with pytest.raises(Failed, match="Cannot get commit 1111"):
         relock("lib", "", refresh=False)
+
+
+def test_a_commit_is_good_from_a_fork(upstream, tmp_path):
+    relock("lib", "", refresh=False)
+    shutil.rmtree(tmp_path / "cache")
+    os.rename("forge/team/lib", "forge/team/fork")
+    with pytest.raises(Failed, match="The source lib-.* is gone"):
+        unpacked(tmp_path / "gone")
+    edit("pipelines/targets/lib/target.yaml", "commit:", 'also: ["https://forge.invalid/team/fork"], commit:')
+    assert unpacked(tmp_path / "work")["lib.c"] == "pinned"

@@ -39,7 +39,7 @@ def test_cells_collapse_by_key_and_refusals_keep_their_reason(run, project):
     )
     cells = run("build", pipeline="ours", dry_run=True).data["cells"]
     planned = [cell["name"] for cell in cells if cell["state"] == "planned"]
-    assert planned == ["warp-ctc-0.3.0+cpu-0-py3-linux", "warp-ctc-0.3.0+cu130.sm90-0-py3-linux"]
+    assert planned == ["warp-ctc-0.3.0+cpu-1-py3-linux", "warp-ctc-0.3.0+cu130.sm90-1-py3-linux"]
     refused = [cell for cell in cells if cell["state"] == "refused"]
     assert refused and all(cell["arch"] == "6.0" and "CUDA 13" in cell["reason"] for cell in refused)
 

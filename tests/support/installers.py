@@ -130,8 +130,10 @@ class Installers:
         return done.returncode, done.stdout + done.stderr
 
     def as_msiexec(self, arguments):
-        action, package, quiet, target = arguments
-        assert (action, quiet) == ("/a", "/qn")
+        action, package, quiet, target, logging, _ = arguments
+        assert (action, quiet, logging) == ("/a", "/qn", "/l*v")
+        if len(self.called("msiexec")) == 1:
+            return 1618, ""  # Another installation is running.
         with zipfile.ZipFile(self.local(package)) as archive:
             archive.extractall(self.local(target.removeprefix("TARGETDIR=")))
         return 0, ""

@@ -13,6 +13,7 @@ from tempfile import TemporaryFile
 import pytest
 
 from matchforge.files import remove
+from matchforge.wine.install import is_supported
 from support import require, wine_setup
 from support.tools import SHARED_CACHE, TOOLS
 from support.wine_setup import windows_path
@@ -49,7 +50,7 @@ class Wine:
 
     def run(self, program, *args, expect=0, env=None, cwd=None, timeout=300):
         """Run a Windows program and check its exit code. `WINEPATH` in `env` goes in front of PATH."""
-        argv = [wine_setup.LOADER, _text(program), *map(_text, args)]
+        argv = [wine_setup.locked_wine().loader, _text(program), *map(_text, args)]
         variables = self.env | {name: _text(value) for name, value in (env or {}).items()}
         # Files, not pipes, which Wine's own services would keep open.
         with TemporaryFile() as stdout, TemporaryFile() as stderr:
@@ -70,10 +71,9 @@ class Wine:
         return result
 
     def __enter__(self):
-        shutil.copytree(
-            wine_setup.TEMPLATE, self.prefix, symlinks=True, ignore=shutil.ignore_patterns("windows")
-        )
-        wine_setup.link_tree(wine_setup.TEMPLATE / "drive_c/windows", self.drive_c / "windows")
+        template = wine_setup.ensure_template()
+        shutil.copytree(template, self.prefix, symlinks=True, ignore=shutil.ignore_patterns("windows"))
+        wine_setup.link_tree(template / "drive_c/windows", self.drive_c / "windows")
         CACHE.mkdir(parents=True, exist_ok=True)
         (self.prefix / "dosdevices/w:").symlink_to(CACHE.parent)
         if not (CACHE / "files").is_symlink():
@@ -91,7 +91,7 @@ class Wine:
 
     def _server(self, option):
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        subprocess.run([wine_setup.SERVER, option], env=self.env, timeout=60, **quiet)
+        subprocess.run([wine_setup.locked_wine().server, option], env=self.env, timeout=60, **quiet)
 
 
 def _read(stream):
@@ -101,8 +101,7 @@ def _read(stream):
 
 def start(folder):
     """A fresh machine, as a context manager: for a test that changes the registry or drive C:."""
-    require(not (reason := wine_setup.obstacle()), reason)
-    wine_setup.ensure_wine()
+    require(is_supported(), "Wine needs x86-64 Linux")
     return Wine(folder)
 
 

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses linux-cpu"
 def test_it_configures_with_hardening_and_no_warning_as_error(tmp_path):
     executor, plan = HostExecutor(), plan_of("onnxruntime", source="debian")
     plan, paths = gather(plan, Options(), executor.needs(plan))
-    steps = [command for command in plan.commands if command.name in ("patch", "configure")]
+    steps = [command for command in plan.commands if command.name == "configure"]
     with work_folder() as work:
         job = Job(replace(plan, commands=steps), Options(), work, tmp_path / "ccache", tmp_path / "log")
         executor.prepare(job)

@@ -24,7 +24,7 @@ DEFAULTS = {
     "linux-cuda13": "1.21.0",
     "windows-cpu": "1.21.0",
     "windows-cuda12": "1.21.0",
-    "windows-cuda13": "1.32.0",
+    "windows-cuda13": "1.21.0",
     "windows-cuda11.6": "1.14.1",
     "windows-cuda11.3": "1.10.0",
     "windows-cuda10.0": "1.3.1",
@@ -58,7 +58,6 @@ def test_each_toolchain_has_a_default_that_fits(toolchain, version):
         ("onnxruntime==1.6.0", "linux-cpu", "Visual Studio 2017 and 2019"),
         ("onnxruntime==1.6.0", "windows-cuda11.3", "do not compile with Visual Studio 2019"),
         ("onnxruntime==1.10.0", "windows-cuda11.6", "CUDA 11.6"),
-        ("onnxruntime==1.21.0", "windows-cuda13", "Linux only"),
     ],
 )
 def test_what_cannot_compile_is_refused_with_the_reason(target, toolchain, reason):
@@ -88,6 +87,7 @@ def test_build_py_accepts_every_plan(tmp_path):
     assert {(plan.label.os, plan.label.source) for plan in plans} == {
         ("linux", "debian"),
         ("linux", "upstream"),
+        ("windows", "debian"),
         ("windows", "upstream"),
     }
     for plan in plans:
@@ -130,7 +130,7 @@ def test_every_define_is_read_by_the_cmake_files(tmp_path):
 
 
 def test_the_locked_list_is_the_real_one():
-    recipe = plan_for("windows-cpu").recipe
+    recipe = plan_for("windows-cpu", source="upstream").recipe
     part = recipe.source_part()
     locked = part.locked_in(recipe.target).inputs[len(part.files) :]
     assert list(locked) == listed_inputs(real_tree() / "cmake/deps.txt")
@@ -173,7 +173,9 @@ def test_a_team_adds_a_flag_and_takes_back_what_it_needs(project, tmp_path):
     )
     assert not any(relock("ort-xnnpack", "", refresh=False).values())
     plan = plan_of("ort-xnnpack", "windows-cpu", python="3.12")
-    added = {entry.name for entry in plan.inputs} - {entry.name for entry in plan_for("windows-cpu").inputs}
+    added = {entry.name for entry in plan.inputs} - {
+        entry.name for entry in plan_for("windows-cpu", source="upstream").inputs
+    }
     needed = re.findall(
         r"^[^#\n]*DEP_URL_(\w+)", (real_tree() / "cmake/external/xnnpack.cmake").read_text(), re.M
     )

@@ -1,4 +1,7 @@
-"""The CMake side of the onnxruntime recipe for Windows. MSVC, cuDNN and TensorRT are stand-ins."""
+"""The `upstream` source on Windows. Its dependencies cannot be had here, so CMake's commands are stand-ins.
+
+tests/wine configures the `debian` source with the real MSVC.
+"""
 
 import json
 import shutil
@@ -8,9 +11,10 @@ from pathlib import Path
 
 import pytest
 from support import ROOT
-from support.onnxruntime import commands_of, configure_step, linux_tools, plan_for, real_tree, run_build_py
+from support.onnxruntime import configure_step, linux_tools, plan_for, real_tree, run_build_py
 from support.sample import write
 
+from matchforge.build.patches import apply_patch
 from matchforge.files import walk_files
 from matchforge.inputs.fetch import fetch
 from matchforge.toolchain.install import place
@@ -49,10 +53,9 @@ def link_tree(tree, dest, *copied):
 
 def patch(plan, root):
     shutil.copytree(RECIPE, root / "work/recipe")
-    patches = [command for command in commands_of(plan, root) if command.name == "patch"]
-    for command in patches:
-        assert "fuzz" not in run(command.argv, command.cwd, linux_tools("tools"))
-    return patches
+    for file in plan.patches:
+        apply_patch(root / "work" / file.file, root / "work" / file.directory)
+    return plan.patches
 
 
 def configure_on_windows(plan, root, tensorrt="10.9", without=None):
@@ -85,7 +88,7 @@ def configure_on_windows(plan, root, tensorrt="10.9", without=None):
 
 @pytest.mark.parametrize("toolchain", ["windows-cpu", "windows-cuda12"])
 def test_the_inputs_are_exactly_what_cmake_fetches_on_windows(toolchain, tmp_path):
-    plan = plan_for(toolchain)
+    plan = plan_for(toolchain, source="upstream")
     report, _ = configure_on_windows(plan, tmp_path)
     inputs = {
         tmp_path / "work" / file.into / ("" if file.unpack else file.filename)
@@ -97,18 +100,22 @@ def test_the_inputs_are_exactly_what_cmake_fetches_on_windows(toolchain, tmp_pat
 
 
 def test_a_dependency_that_was_not_fetched_is_not_downloaded(tmp_path):
-    report, _ = configure_on_windows(plan_for("windows-cpu"), tmp_path, without="re2")
+    report, _ = configure_on_windows(plan_for("windows-cpu", source="upstream"), tmp_path, without="re2")
     assert "/not-fetched/unskip-in-dependency_list/re2.zip" in report["fetched"]
 
 
 @pytest.mark.parametrize("version", VERSION_HEADERS)
 def test_tensorrt_is_found_in_the_layout_of_its_archive(version, tmp_path):
-    report, tools = configure_on_windows(plan_for("windows-cuda12"), tmp_path, tensorrt=version)
+    report, tools = configure_on_windows(
+        plan_for("windows-cuda12", source="upstream"), tmp_path, tensorrt=version
+    )
     assert report["TENSORRT_LIBRARY"] == [str(tools["tensorrt"] / name) for name in TENSORRT_LIBRARIES]
 
 
 def test_msvc_and_nvcc_get_flags_that_suit_ninja_and_ccache(tmp_path):
-    report, _ = configure_on_windows(plan_for("windows-cuda12", arch="8.6,9.0+PTX"), tmp_path)
+    report, _ = configure_on_windows(
+        plan_for("windows-cuda12", arch="8.6,9.0+PTX", source="upstream"), tmp_path
+    )
     for_nvcc, _, for_msvc = report["CMAKE_CUDA_FLAGS_INIT"][0].partition("-Xcompiler=")
     assert "-DWIN32" in for_nvcc
     assert "/" not in for_nvcc

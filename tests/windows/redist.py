@@ -32,8 +32,9 @@ def offer(site, product, release, package, version, files, cuda=None):
 
 
 def use(project, address, *packages):
-    """The toolchain `gpu`: windows-cuda13 with fewer packages, from a mirror at that address."""
+    """The toolchain `gpu`: windows-cuda13 with fewer packages, as archives from a mirror at that address."""
     write(project / "matchforge.yaml", f'mirrors: {{"{HOME}": "{address}"}}')
-    cuda = f"cuda: {{redist: {{packages: [null, {', '.join(packages)}]}}}}"
+    cuda = "cudnn: {redist: {wheels: null}}, "
+    cuda += f"cuda: {{redist: {{wheels: null, packages: [null, {', '.join(packages)}]}}}}"
     spec = f"extends: windows-cuda13\ntensorrt: null\ncomponents: {{{ONLY_NVIDIA}, {cuda}}}\n"
     return write(project / "pipelines/toolchains/gpu.yaml", spec)

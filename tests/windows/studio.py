@@ -1,4 +1,4 @@
-"""A stand-in for Visual Studio, in its folders and with its habits. Behind it, MinGW really compiles.
+"""A stand-in for Visual Studio, in its folders and with its habits. Its installer cannot run here.
 
 As the real scripts do, these end with code 0 after an error, and the old one takes a single argument.
 """
@@ -17,11 +17,9 @@ shift
 if not "%2"=="-vcvars_ver" goto usage
 set "VCToolsVersion=%3"
 set "VCToolsInstallDir=%VSINSTALLDIR%VC\Tools\MSVC\%3\"
-set "PATH=%VCToolsInstallDir%bin\HostX64\x64;{gcc};%PATH%"
+set "PATH=%VCToolsInstallDir%bin\HostX64\x64;%PATH%"
 set "INCLUDE=%VCToolsInstallDir%include"
 set "LIB=%VCToolsInstallDir%lib\x64"
-set CC=gcc
-set CXX=g++
 if not exist "C:\Kits\%_SDK%\um" goto no_sdk
 set "WindowsSDKVersion=%_SDK%\"
 set "INCLUDE=%INCLUDE%;C:\Kits\%_SDK%\um"
@@ -56,13 +54,13 @@ def put(path, content=""):
     return path
 
 
-def install(wine, program, gcc):
+def install(wine, program):
     """Toolsets 14.44 and 14.29 in one awkwardly named Visual Studio, and Visual Studio 2013."""
     programs = wine.drive_c / "Program Files (x86)"
     studio = programs / "工作室 R&D" / "BuildTools"
     put(programs / "Microsoft Visual Studio/Installer/vswhere.exe", program)
     put(wine.drive_c / "instances.txt", "C:\\" + "\\".join(studio.relative_to(wine.drive_c).parts) + "\n")
-    put(studio / "VC/Auxiliary/Build/vcvarsall.bat", VCVARSALL.replace("{gcc}", wine.path(gcc)))
+    put(studio / "VC/Auxiliary/Build/vcvarsall.bat", VCVARSALL)
     for version in ("14.44.35207", "14.29.30133"):
         for name in ("cl.exe", "mspdbsrv.exe"):
             put(studio / "VC/Tools/MSVC" / version / "bin/Hostx64/x64" / name, program)

@@ -29,6 +29,7 @@ def components(toolchain):
 def site(tmp_path, project):
     folder = tmp_path / "site"
     redist.offer(folder, "cuda", "13.0.2", "cuda_nvcc", "13.0.88", {"bin/nvcc.exe": "first"})
+    redist.offer(folder, "cudnn", "9.14.0", "cudnn", "9.14.0.1", {}, cuda=13)
     with serve_folder(folder) as address:
         redist.use(project, address, "cuda_nvcc")
         yield folder
@@ -65,7 +66,19 @@ def test_what_nvidia_does_not_offer_is_named(site, old, new, cause):
     assert not Path("pipelines/toolchains/gpu.lock.json").exists()
 
 
+def test_another_cuda_than_the_wheels_takes_archives_under_their_new_names(site):
+    redist.offer(site, "cuda", "13.3.1", "cccl", "13.3.1", {})
+    packages = "components: {cuda: {redist: {packages: [null, cuda_cccl]}}}"
+    write("pipelines/toolchains/newer.yaml", f"extends: windows-cuda13\ncuda: 13.3.1\n{packages}")
+    relock("", "newer", refresh=False)
+    assert [(file.name, file.subdir) for file in components("newer")["cuda"].files] == [("cccl", "")]
+    assert all(
+        entry.pypi for name in ("cuda", "cudnn") for entry in components("windows-cuda13")[name].inputs
+    )
+
+
 def test_a_cudnn_for_another_cuda_is_not_taken(site):
+    (site / "cudnn/redist/redistrib_9.14.0.json").unlink()
     redist.offer(site, "cudnn", "9.14.0", "cudnn", "9.14.0.64", {}, cuda=12)
     with pytest.raises(BadInput, match="no cudnn for Windows and CUDA 13"):
         relock("", "gpu", refresh=True)
@@ -80,6 +93,7 @@ def test_an_answer_that_is_no_manifest_is_refused(site):
 @pytest.mark.parametrize("toolchain", ["windows-cuda11.6", "windows-cuda12", "windows-cuda13"])
 def test_the_profilers_header_that_pycuda_includes_has_an_archive(toolchain):
     assert {entry.name for entry in components(toolchain)["cuda"].inputs} & {
+        "nvidia-cuda-profiler-api",
         "cuda_nvprof",
         "cuda_profiler_api",
     }

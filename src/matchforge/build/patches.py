@@ -15,6 +15,8 @@ _MAX_FUZZ = 2  # how many lines of context at each end may differ, as in GNU pat
 # patch-ng drops this note at the end of a hunk, so the line before it is marked instead.
 _NO_NEWLINE_NOTE = re.compile(rb"\n\\ [^\n]*(\n|\Z)")
 _NO_NEWLINE = b"\0\n"
+# patch-ng also drops a leading ./ from a file's name, though that is the directory that -p1 removes.
+_DOT_DIRECTORY = re.compile(rb"^(--- (?=.*\n\+\+\+ .*\n@@)|\+\+\+ (?=.*\n@@))\./", re.MULTILINE)
 _FIX = "Make the patch again for this source, with `git diff` or `diff -u`."
 
 
@@ -23,7 +25,8 @@ def apply_patch(patch: Path, directory: Path) -> None:
 
     if not patch.is_file():
         raise Failed(f"There is no patch {patch}.", "Check `patches` in target.yaml.")
-    changes = patch_ng.fromstring(_NO_NEWLINE_NOTE.sub(_NO_NEWLINE, patch.read_bytes()))
+    text = _NO_NEWLINE_NOTE.sub(_NO_NEWLINE, patch.read_bytes())
+    changes = patch_ng.fromstring(_DOT_DIRECTORY.sub(rb"\1a/", text))
     if not changes:
         raise Failed(f"The patch {patch.name} is damaged, or is not a unified diff.", _FIX)
     for change in changes:
@@ -38,7 +41,7 @@ def _path(name: bytes, is_stripped: bool, directory: Path, patch: Path) -> Path 
         return None
     text = name.decode(errors="surrogateescape")
     path = directory / (text if is_stripped else text.partition("/")[2])
-    if PureWindowsPath(text).drive or not path.resolve().is_relative_to(directory.resolve()):
+    if PureWindowsPath(text).drive or directory.resolve() not in path.resolve().parents:
         raise Failed(f"The patch {patch.name} names {text}, which is outside its directory.", _FIX)
     return path
 

@@ -16,7 +16,6 @@ from matchforge.build.executor import Executor, Job, StepFailed
 from matchforge.build.failure import with_reasons
 from matchforge.build.gather import gather
 from matchforge.build.host import HostExecutor
-from matchforge.build.patches import apply_patch
 from matchforge.build.plan import BuildPlan, Slots
 from matchforge.build.request import Options
 from matchforge.build.workspace import fill_work_folder, work_folder
@@ -125,10 +124,8 @@ def _compile(plan: BuildPlan, options: Options, folder: Path) -> Outcome:
             executor.prepare(job)
         with console.step("unpack", timings):
             fill_work_folder(plan, plan.sources, paths, work)
-        with console.step("patch", timings):
-            for patch in plan.patches:
-                job.note(f"patch: {patch.file} in {patch.directory}")
-                apply_patch(work / patch.file, work / patch.directory)
+        for patch in plan.patches:
+            job.note(f"patched {patch.directory} with {patch.file}")
         try:
             executor.run(job)
         except StepFailed as failure:

@@ -49,7 +49,8 @@ class WineExecutor(Executor):
 
     def run(self, job: Job) -> None:
         plan = job.plan
-        parallelism = job.parallelism(usable_cores(), usable_memory_gib())
+        # A compiler often waits for wineserver, so one more job keeps the cores busy.
+        parallelism = job.parallelism(usable_cores() + 1, usable_memory_gib())
         slots = Slots(_WORK, toolchain.TOOLS, f"{_CCACHE_DRIVE}/", _BASE, *parallelism, toolchain.MSVC)
         environment = plan.filled_environment(slots)
         job.ccache.mkdir(parents=True, exist_ok=True)

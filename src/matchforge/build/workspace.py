@@ -1,4 +1,4 @@
-"""The work folder: fresh for every build, holding the sources and the target's own files."""
+"""The work folder: fresh for every build, holding the patched sources and the target's own files."""
 
 import itertools
 import shutil
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from matchforge.build.patches import apply_patch
 from matchforge.build.plan import BuildPlan
 from matchforge.files import remove
 from matchforge.spec.lock import Input
@@ -60,3 +61,5 @@ def fill_work_folder(
         by_folder[source.into.split("/")[0]].append(source)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(place_all, by_folder.values()))
+    for patch in plan.patches:
+        apply_patch(work / patch.file, work / patch.directory)

@@ -19,7 +19,9 @@ __all__ = ["namespace"]
         "match": "Run only the tests that match this pytest -k expression.",
     }
 )
-def test(system: bool = False, full: bool = False, gpu: bool = False, match: str = "", msvc: bool = False) -> Reply:
+def test(
+    system: bool = False, full: bool = False, gpu: bool = False, match: str = "", msvc: bool = False
+) -> Reply:
     """Run the project's tests."""
     from matchforge import process
     from matchforge.places import shipped

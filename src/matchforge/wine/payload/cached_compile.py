@@ -19,29 +19,21 @@ import sys
 INCLUDE_NOTE = b"Note: including file:"
 # Beside the arguments, these change what cl and nvcc make.
 COMPILER_VARIABLES = ("INCLUDE", "CL", "_CL_", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
-# With these, an object depends on more than its source and headers, or is not the only output.
-UNCACHEABLE: tuple[str, ...] = (
-    "@",
+# With these, an object is not the only output, or depends on more than its source and headers.
+MORE_OUTPUTS = (
     "/Yc",
     "/FA",
     "/Fa",
     "/FR",
     "/Fr",
-    "/FU",
     "/doc",
     "/analyze",
-    "/reference",
     "/ifc",
     "/interface",
-)
-UNCACHEABLE += (
-    "/headerUnit",
-    "/scanDependencies",
-    "/sourceDependencies",
     "/keep",
     "/-keep",
-    "/-options-file",
 )
+MORE_INPUTS = ("@", "/-options-file", "/FU", "/reference", "/headerUnit", "/sourceDependencies")
 # /Zi as an argument of cl, or among those that nvcc's -Xcompiler passes on.
 SHARED_DEBUG_FILE = re.compile(r"(?:(?<=^[-/])|(?<=[=, ][-/]))Z[iI](?=$|[, ])")
 REQUEST = "MATCHFORGE_COMPILE_REQUEST"
@@ -81,7 +73,7 @@ class Compile:
         lists_headers = self.next_value("/MF") if self.is_nvcc else "/showIncludes" in self.options
         if not (self.source and self.object and lists_headers and self.object.endswith((".obj", ".o"))):
             return False
-        if any(word.startswith(UNCACHEABLE) for word in self.options):
+        if any(word.startswith(MORE_OUTPUTS + MORE_INPUTS) for word in self.options):
             return False
         has_header_list = self.joined_value("/Yu") is None or os.path.isfile(self.header_list)
         return has_header_list and os.path.isfile(self.linux_path(self.source))
