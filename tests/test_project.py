@@ -23,6 +23,7 @@ LAYERS = [
     "smoke",
     "diagnose",
     "audit",
+    "wine",
     "toolchain",
     "inputs",
     "compat",
