@@ -54,6 +54,13 @@ def test_imports_run_one_way():
     TopologicalSorter(graph).prepare()  # raises on a cycle
 
 
+def test_every_test_file_is_collected():
+    argv = [sys.executable, "-m", "pytest", "--collect-only", "-qq", "--system", "--msvc", "--full", "--gpu"]
+    listed = subprocess.check_output(argv, cwd=ROOT, text=True)
+    files = [path.relative_to(ROOT).as_posix() for path in ROOT.glob("tests/**/test_*.py")]
+    assert len(files) > 50 and [file for file in files if f"{file}: " not in listed] == []
+
+
 def test_the_package_names_no_target_in_code():
     targets = "|".join(name.replace("-", ".?") for name in spec_files("target"))
     assert [name for name, path in MODULES.items() if re.search(targets, path.read_text("utf-8"), re.I)] == []

@@ -62,7 +62,7 @@ def test_a_source_that_differs_a_little_is_patched(tmp_path, vary):
 
 def test_a_patch_saved_on_windows_gives_the_same_file(tmp_path):
     new = LINES.replace("line 10\n", "changed\n")
-    assert patched(tmp_path, LINES, diff(LINES, new).replace("\n", "\r\n")) == new
+    assert patched(tmp_path, LINES, "\ufeff" + diff(LINES, new).replace("\n", "\r\n")) == new
 
 
 def test_names_may_start_with_a_dot(tmp_path):
@@ -102,6 +102,11 @@ def test_git_can_add_delete_rename_and_make_executable(tmp_path):
         (diff(LINES, "", name="absent.c"), "there is no such file"),
         (diff("", "x\n", name="../outside.c"), "outside its directory"),
         (diff("", "x\n").replace("a/file.c", "/dev/null"), "which exists"),
+        (diff(LINES, "x\n") + "\n\n@@ -1 +1 @@\n-x\n+y\n", "A part of the patch"),
+        (
+            "diff --git a/file.c b/file.c\n" + diff(LINES, "x\n") + "diff --git a/b b/b\nGIT binary patch\n",
+            "a binary",
+        ),
         ("*** a/file.c\n--- b/file.c\n***************\n", "not a unified diff"),
     ],
 )

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from support.sample import edit, write
 
+from matchforge.build import road
+from matchforge.build.host import HostExecutor
 from matchforge.places import HOST_OS
 
 OTHER_OS = "linux" if HOST_OS == "windows" else "windows"
@@ -60,6 +62,14 @@ def test_it_carries_on_past_a_failure_and_a_rerun_does_only_what_is_missing(run,
     assert states(run("build", pipeline="ours"))[::2] == [("broken", "built"), ("one", "up to date")]
     assert states(run("build", pipeline="ours", target="picky", expect=3)) == [("picky", "refused")]
     assert states(run("build", pipeline="ours", toolchain="far", expect=4)) == [("one", "skipped")]
+
+
+def test_an_executor_written_for_the_first_release_runs_a_pipeline(run, one, monkeypatch):
+    class Old:
+        needs, prepare, run = HostExecutor.needs, HostExecutor.prepare, HostExecutor.run
+
+    monkeypatch.setitem(road.EXECUTORS, "old", Old)
+    assert states(run("build", pipeline="ours", executor="old")) == [("one", "built")]
 
 
 def test_what_is_published_is_downloaded_and_left_out_of_the_matrix(run, one):

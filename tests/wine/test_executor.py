@@ -74,6 +74,16 @@ def test_the_compiler_cache_hits_until_a_header_changes(library):
     assert answer() == ("53", 0)
 
 
+def test_a_compile_whose_headers_are_not_known_is_never_cached(library):
+    """As with a cl that speaks another language: it says something, and names no header in English."""
+    edit(CODE / "CMakeLists.txt", "target_precompile_headers(answer PRIVATE shared.h)", "")
+    write(CODE / "main.cpp", f'#pragma message("{uuid.uuid4()}")\nint main() {{}}\n')
+    write(CODE / "tens.cpp", f"// {uuid.uuid4()}\n")
+    assert answer()[1] == 0
+    remove(Path("artifacts"))
+    assert answer()[1] == 1
+
+
 def test_locked_payloads_unpack_into_a_compiler_that_works(library, tmp_path, monkeypatch):
     monkeypatch.delenv("MATCHFORGE_MSVC")
     with serve_folder(tmp_path) as address:

@@ -55,6 +55,8 @@ def missing_program(command: Command) -> BadInput:
 
 
 class Executor(Protocol):
+    """`why_not` and `components` are optional. Reach them through the functions below."""
+
     def why_not(self, plan: BuildPlan) -> str | None:
         """Why this kind of plan is not for this executor on this machine. A pipeline then skips it."""
         host = plan.recipe.toolchain.spec.runs_on
@@ -72,3 +74,14 @@ class Executor(Protocol):
 
     def run(self, job: Job) -> None:
         """Run the commands, with their output in `job.log` and their results in `job.work`."""
+
+
+def why_not(executor: Executor, plan: BuildPlan) -> str | None:
+    return getattr(type(executor), "why_not", Executor.why_not)(executor, plan)
+
+
+def components_of(executor: Executor, plan: BuildPlan) -> Sequence[LockedComponent]:
+    """For a plan that it cannot run here, those that another machine's would install."""
+    if why_not(executor, plan):
+        return plan.components
+    return getattr(type(executor), "components", Executor.components)(executor, plan)

@@ -5,6 +5,7 @@ patches are often some lines off, so the hunks are placed here.
 """
 
 import re
+from codecs import BOM_UTF8
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -25,10 +26,17 @@ def apply_patch(patch: Path, directory: Path) -> None:
 
     if not patch.is_file():
         raise Failed(f"There is no patch {patch}.", "Check `patches` in target.yaml.")
-    text = _NO_NEWLINE_NOTE.sub(_NO_NEWLINE, patch.read_bytes())
+    text = _NO_NEWLINE_NOTE.sub(_NO_NEWLINE, patch.read_bytes().removeprefix(BOM_UTF8))
     changes = patch_ng.fromstring(_DOT_DIRECTORY.sub(rb"\1a/", text))
     if not changes:
         raise Failed(f"The patch {patch.name} is damaged, or is not a unified diff.", _FIX)
+    # patch-ng passes over what it cannot read, and a part that is left out would give a wrong binary.
+    hunks, files = (len(re.findall(start, text, re.MULTILINE)) for start in (rb"^@@ -\d", rb"^diff --git "))
+    if hunks != sum(len(change.hunks) for change in changes) or files > len(changes):
+        raise Failed(
+            f"A part of the patch {patch.name} is damaged, or changes no lines: a binary or empty file, or a mode.",
+            f"{_FIX} Make such a change in a step.",
+        )
     for change in changes:
         # patch-ng has removed the first directory already where it saw Git's or Mercurial's header.
         is_stripped = change.type in (patch_ng.GIT, patch_ng.HG) or not change.hunks

@@ -220,11 +220,15 @@ def listed_downloads(recipe: Recipe, entries: tuple[Input, ...] | list[Input]) -
                 yield Download(**dict(entry), into=str(folder), unpack=False)
 
 
+def compiler_check(recipe: Recipe, components: tuple[LockedComponent, ...]) -> str:
+    """How ccache tells compilers apart: by the lock, as their bytes may hold the folder that they are in."""
+    compilers = [c.folder for c in components if c.spec.env.keys() & {"CC", "CXX", "CUDACXX"}]
+    from_installer = not recipe.msvc.found and any(component.spec.visual_studio for component in components)
+    return f"string:{hash_data(compilers)[:16]}" if compilers and not from_installer else "content"
+
+
 def _environment(recipe: Recipe, components: tuple[LockedComponent, ...], context: Context) -> Environment:
     toolchain = environment(components, recipe.context, TOOLS)
-    compilers = [c.folder for c in components if c.spec.env.keys() & {"CC", "CXX", "CUDACXX"}]
-    if not recipe.msvc.found and any(component.spec.visual_studio for component in components):
-        compilers = []  # An installer's Visual Studio is not known until it runs.
     variables = {
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TMP", "TEMP"), f"{WORK}/tmp"),
         "LC_ALL": "C.UTF-8",
@@ -245,8 +249,7 @@ def _environment(recipe: Recipe, components: tuple[LockedComponent, ...], contex
         # Toolchains share headers by hard links. Installing one renews their ctime, which is no change.
         "CCACHE_SLOPPINESS": "include_file_ctime",
         "CCACHE_STATSLOG": f"{WORK}/ccache.stats",
-        # The lock identifies the compiler. Its bytes do not, as they hold the folder that it is in.
-        "CCACHE_COMPILERCHECK": f"string:{hash_data(compilers)[:16]}" if compilers else "content",
+        "CCACHE_COMPILERCHECK": compiler_check(recipe, components),
         **toolchain.variables,
         **{name: render(value, context) for name, value in recipe.target.spec.env.items()},
     }

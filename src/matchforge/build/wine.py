@@ -10,7 +10,7 @@ from pathlib import Path
 from matchforge import console, process
 from matchforge.build.executor import Executor, Job, StepFailed, missing_program
 from matchforge.build.host import fixed_umask
-from matchforge.build.plan import BuildPlan, Command, Slots
+from matchforge.build.plan import BuildPlan, Command, Slots, compiler_check
 from matchforge.build.resources import usable_cores, usable_memory_gib
 from matchforge.errors import BadInput
 from matchforge.spec.lock import Input
@@ -79,14 +79,18 @@ def _with_compiler_cache(job: Job, prefix: Prefix, environment: Environment) -> 
     if not job.plan.recipe.toolchain.spec.msvc:  # There is nothing to compile the launcher with.
         return environment.without(*(name for name in environment.variables if name.endswith("_LAUNCHER")))
     cache = compiler_cache(prefix, environment, job.work.parents[1])
-    if all(component.name != CCACHE for component in job.plan.components):
-        # The launcher stays, as it also makes cl fast under Wine.
-        cache = cache.joined(Environment({"CCACHE_DISABLE": "1"}, (), ()))
-    return cache.joined(environment)
+    # Linux's ccache cannot look at cl.exe, so only the plan can say which compiler this is.
+    settings = {"CCACHE_COMPILERCHECK": compiler_check(job.plan.recipe, job.plan.components)}
+    wants_cache = any(component.name == CCACHE for component in job.plan.components)
+    if not wants_cache or settings["CCACHE_COMPILERCHECK"] == "content":
+        settings["CCACHE_DISABLE"] = "1"  # The launcher stays, as it also makes cl fast under Wine.
+    return cache.joined(environment).joined(Environment(settings, (), ()))
 
 
 def _run(command: Command, environment: Environment, prefix: Prefix, job: Job) -> None:
     prefix.linux_path(command.cwd).mkdir(parents=True, exist_ok=True)
+    if "PATH" in command.env:
+        environment = Environment(environment.variables, tuple(command.env["PATH"].split(";")), ())
     program = prefix.find_program(command.argv[0], command.cwd, environment.path)
     if not program:
         raise missing_program(command)

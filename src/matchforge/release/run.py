@@ -9,6 +9,7 @@ from typing import Literal
 
 from matchforge import console
 from matchforge.build import road
+from matchforge.build.executor import why_not
 from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options
 from matchforge.errors import Failed, Incompatible, MachineLacks, MatchforgeError
@@ -61,7 +62,7 @@ class Runner:
         return replace(self.options, executor=named or self.options.executor)
 
     def _why_not(self, cell: Cell) -> str | None:
-        return road.executor_named(self._options(cell).executor).why_not(cell.plan) if cell.plan else None
+        return why_not(road.executor_named(self._options(cell).executor), cell.plan) if cell.plan else None
 
     def _prepare(self, cells: list[Cell]) -> None:
         """Stop now, and not hours from now, for a licence or an input."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matchforge import console
 from matchforge.build.choose import Chooser
-from matchforge.build.executor import Executor
+from matchforge.build.executor import components_of
 from matchforge.build.gather import fetch_inputs, gather, locked_git
 from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options
@@ -34,7 +34,7 @@ def fetch_cells(cells: Sequence[Cell], options: Options) -> dict[Input, Path]:
 def fetch_builds(plans: Sequence[BuildPlan], options: Options) -> dict[Input, Path]:
     """All that these builds and their smoke tests need on a bare machine, of whichever OS."""
     executor = executor_named(options.executor)
-    components = [found for plan in plans for found in _components(executor, plan)]
+    components = [found for plan in plans for found in components_of(executor, plan)]
     require_licenses(not_installed(components), options.accept_licenses)
     smoke = [wheel for plan in plans for wheels in plan.smoke_wheels.values() for wheel in wheels]
     return _get(plans, [*_portable(components), *smoke], options)
@@ -61,10 +61,6 @@ def check_stock(plans: Sequence[BuildPlan], options: Options) -> None:
         tools += _portable(found for found in not_installed(plan.components) if found.name == PYTHON)
     with _naming_the_bundle(options.bundle):
         _get(plans, tools, options)
-
-
-def _components(executor: Executor, plan: BuildPlan) -> Sequence[LockedComponent]:
-    return plan.components if executor.why_not(plan) else executor.components(plan)
 
 
 def _portable(components: Iterable[LockedComponent]) -> list[Input]:

@@ -20,7 +20,7 @@ def compiler_cache(prefix: Prefix, msvc: Environment, base: Path) -> Environment
 
     def compile_launcher(directory: Path) -> None:
         argv = ["cl", "/nologo", "/O1", "/MT", "/W3", "/we4013", "/Feccache.exe", prefix.windows_path(source)]
-        prefix.capture(argv, directory, msvc)
+        prefix.capture(argv, directory, msvc.without("CL", "_CL_", "LINK", "_LINK_"))
 
     launcher = kept_folder("wine-launcher", hash_file(source), compile_launcher)
     compiler = prefix.directory / "compiler"

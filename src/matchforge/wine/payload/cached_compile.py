@@ -36,6 +36,7 @@ MORE_OUTPUTS = (
 MORE_INPUTS = ("@", "/-options-file", "/FU", "/reference", "/headerUnit", "/sourceDependencies")
 # /Zi as an argument of cl, or among those that nvcc's -Xcompiler passes on.
 SHARED_DEBUG_FILE = re.compile(r"(?:(?<=^[-/])|(?<=[=, ][-/]))Z[iI](?=$|[, ])")
+UNKNOWN_HEADERS = "/dev/null/unknown"  # ccache stores nothing that depends on a file which it cannot read.
 REQUEST = "MATCHFORGE_COMPILE_REQUEST"
 
 
@@ -126,12 +127,15 @@ class Compile:
         """All that the finished command read, besides its source."""
         if self.is_nvcc:
             with open(self.linux_path(self.next_value("/MF") or ""), encoding="utf-8") as depfile:
-                lines = depfile.read().partition(" : ")[2].splitlines()
+                lines = depfile.read().partition(": ")[2].splitlines()
             names = [line.rstrip("\\").strip().replace("\\ ", " ") for line in lines]
         else:
             notes = (line for line in output.splitlines() if line.startswith(INCLUDE_NOTE))
             names = [os.fsdecode(line[len(INCLUDE_NOTE) :].strip()) for line in notes]
         paths = [self.linux_path(name) for name in dict.fromkeys(names) if name]
+        # cl prints the source's name. If it has said more, and in no words that we know, nothing is certain.
+        if not paths and (self.is_nvcc or len(output.splitlines()) > 1):
+            paths = [UNKNOWN_HEADERS]
         if self.joined_value("/Yu") is not None:
             with open(self.header_list, encoding="utf-8") as listed:
                 paths += json.load(listed)
