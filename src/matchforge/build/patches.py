@@ -34,7 +34,7 @@ def apply_patch(patch: Path, directory: Path) -> None:
     hunks, files = (len(re.findall(start, text, re.MULTILINE)) for start in (rb"^@@ -\d", rb"^diff --git "))
     if hunks != sum(len(change.hunks) for change in changes) or files > len(changes):
         raise Failed(
-            f"A part of the patch {patch.name} is damaged, or changes no lines: a binary or empty file, or a mode.",
+            f"A part of the patch {patch.name} is damaged, or is for a binary file, an empty one or a mode.",
             f"{_FIX} Make such a change in a step.",
         )
     for change in changes:
