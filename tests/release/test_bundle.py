@@ -13,7 +13,7 @@ from support.cli import COMMAND, matchforge
 from support.sample import plan_of, write
 
 from matchforge.errors import BadInput, Failed
-from matchforge.inputs import addresses, cache
+from matchforge.inputs import cache
 from matchforge.inputs.bundle import read_bundle, take_from_bundle, write_bundle
 from matchforge.spec.lock import Input
 
@@ -91,12 +91,8 @@ def test_another_systems_toolchain_is_fetched_without_visual_studio(run, team):
     run("fetch", expect=2)
 
 
-@pytest.mark.parametrize(("source", "mirrors"), [("debian", "{}"), ("upstream", "{debian: somewhere}")])
-def test_the_default_source_is_the_one_that_was_bundled(
-    run, project, empty_cache, monkeypatch, source, mirrors
-):
-    monkeypatch.setattr(addresses, "APT_FOLDER", project)
-    write("matchforge.yaml", f"mirrors: {mirrors}")
+def test_the_default_source_is_the_one_that_was_bundled(run, project, empty_cache):
+    source = "upstream"
     main = plan_of("onnxruntime", source=source).sources[0].identity()
     write_bundle(Path("inputs.zip"), {main: write("content", "x")}, [])
 

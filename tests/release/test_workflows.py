@@ -144,7 +144,7 @@ def test_the_release_workflow_against_minio(project, tmp_path, bucket):  # noqa:
     assert wheel.read_bytes() == next(builder.folder.glob("artifacts/*/*.whl")).read_bytes()
     assert plan("plan again")["jobs"] == "0"
 
-    pipeline["builds"][0]["build_number"] = 1
+    pipeline["builds"][0]["build_number"] = 99
     write("pipelines/release.yaml", json.dumps(pipeline))
     said = runner("another build").lend_downloads().run("build", values(plan("plan a rebuild")))
     hits, total = map(int, re.search(r"compiler cache: (\d+) of (\d+) hits", said).groups())
