@@ -29,7 +29,8 @@ os.environ.update(
     POWERSHELL_TELEMETRY_OPTOUT="1",
     POWERSHELL_UPDATECHECK="Off",
 )
-os.environ.pop("MATCHFORGE_MSVC", None)  # support.tools has noted it, for the tests that want it.
+# Only the tests that want the real MSVC take it. Under another name, it still reaches pytest's workers.
+os.environ.setdefault("MSVC_FOR_TESTS", os.environ.pop("MATCHFORGE_MSVC", ""))
 os.environ.pop("GITHUB_ACTIONS", None)
 os.environ.pop("GITHUB_STEP_SUMMARY", None)
 

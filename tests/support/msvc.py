@@ -1,17 +1,20 @@
 """The real MSVC that MATCHFORGE_MSVC names, and zip files in the shape of Microsoft's payloads made of it."""
 
+import os
 import zipfile
 from pathlib import Path
 from urllib.parse import quote
 
 from matchforge.files import hash_file, walk_files
 from support import require
-from support.tools import MSVC
 
 
 def msvc_folder():
-    require(Path(MSVC, "VC").is_dir() and MSVC, "set MATCHFORGE_MSVC to a folder with VC/ and Windows Kits/")
-    return Path(MSVC).resolve()
+    folder = os.environ.get("MSVC_FOR_TESTS", "")
+    require(
+        folder and Path(folder, "VC").is_dir(), "set MATCHFORGE_MSVC to a folder with VC/ and Windows Kits/"
+    )
+    return Path(folder).resolve()
 
 
 def write_payloads(dest, address, wanted=lambda name: True):

@@ -1,14 +1,11 @@
 """Real programs for the tests, from conda-forge, kept between runs."""
 
-import os
-
 from matchforge.files import hash_data, locked
 from matchforge.places import cache_dir
 
 # Read before any test moves MATCHFORGE_CACHE.
 SHARED_CACHE = cache_dir()
 TOOLS = SHARED_CACHE / "test-tools"
-MSVC = os.environ.get("MATCHFORGE_MSVC", "")
 
 
 def conda_env(*specs, os="linux"):
