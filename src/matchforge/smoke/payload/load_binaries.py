@@ -10,7 +10,8 @@ from typing import Any
 import matchforge_smoke as smoke
 
 SEARCH_BESIDE_IT_AND_PATH = 0x8  # LOAD_WITH_ALTERED_SEARCH_PATH
-ERROR_DLL_INIT_FAILED = 1114
+# Its initialization failed. Windows gives the first code for a crash there too; Wine gives the second.
+DID_NOT_START = (1114, 998)
 
 kernel = getattr(ctypes, "WinDLL")("kernel32", use_last_error=True)  # noqa: B009  (absent on Linux)
 kernel.LoadLibraryExW.restype = kernel.GetProcAddress.restype = ctypes.c_void_p
@@ -50,10 +51,10 @@ def check(binary: dict[str, Any]) -> None:
         smoke.check(f"{name} finds its imports, but for NVIDIA's driver", True)
     elif load(binary["path"]):
         smoke.check(f"{name} loads", True)
-    else:  # A plug-in may refuse to start outside its host, as Windows would also report.
+    else:  # A plug-in cannot start until its host has set it up.
         error = last_error()
         title = f"{name} finds its imports, and does not start on its own"
-        smoke.check(title, error == ERROR_DLL_INIT_FAILED, f"it does not load (error {error})")
+        smoke.check(title, error in DID_NOT_START, f"it does not load (error {error})")
 
 
 with open("binaries.json", encoding="utf-8") as listing:
