@@ -5,6 +5,9 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TextIO
+
+from matchforge.redaction import without_logins
 
 
 def _in_github_actions() -> bool:
@@ -20,7 +23,21 @@ def inert(text: str) -> str:
 
 
 def say(text: str) -> None:
-    print(("\r\x1b[K" if _redraws() else "") + inert(text), file=sys.stderr, flush=True)
+    _write(("\r\x1b[K" if _redraws() else "") + inert(without_logins(text)) + "\n")
+
+
+def _write(text: str) -> None:
+    """A reader that has gone, as `head` or a closed terminal, is no reason to stop a build."""
+    try:
+        print(text, end="", file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """Send all further output of a broken stream nowhere. Python would else fail as it flushes at exit."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def _redraws() -> bool:
@@ -35,7 +52,7 @@ def _redraws() -> bool:
 def step(name: str, timings: dict[str, float] | None = None) -> Iterator[None]:
     """A timed step, which folds in GitHub Actions."""
     if _in_github_actions():
-        print(f"::group::{' '.join(name.split())}", file=sys.stderr, flush=True)
+        _write(f"::group::{' '.join(name.split())}\n")
     started = time.monotonic()
     try:
         yield
@@ -44,7 +61,7 @@ def step(name: str, timings: dict[str, float] | None = None) -> Iterator[None]:
         if timings is not None:
             timings[name] = round(timings.get(name, 0) + seconds, 3)
         if _in_github_actions():
-            print("::endgroup::", file=sys.stderr, flush=True)
+            _write("::endgroup::\n")
     if seconds >= 0.3:
         say(f"  {name:<12} {seconds:7.1f} s")
 
@@ -59,7 +76,7 @@ class Ticker:
         if _redraws():
             from shutil import get_terminal_size
 
-            print(f"\r\x1b[K  {text}"[: get_terminal_size().columns], end="", file=sys.stderr, flush=True)
+            _write(f"\r\x1b[K  {text}"[: get_terminal_size().columns])
         elif time.monotonic() - self._shown > (5 if sys.stderr.isatty() else 30):
             self._shown = time.monotonic()
             say(f"  {text}")

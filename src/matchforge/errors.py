@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from matchforge.redaction import without_logins
+
 INTERRUPTED = 130
 
 
@@ -11,9 +13,9 @@ class MatchforgeError(Exception):
     exit_code = 1
 
     def __init__(self, cause: str, fix: str = "") -> None:
-        super().__init__(cause)
-        self.cause = cause
-        self.fix = fix
+        self.cause = without_logins(cause)
+        self.fix = without_logins(fix)
+        super().__init__(self.cause)
 
     def __str__(self) -> str:
         return f"{self.cause}\n{self.fix}" if self.fix else self.cause

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from matchforge import console
+
 
 def hash_file(path: Path, algorithm: str = "sha256") -> str:
     with path.open("rb") as stream:
@@ -22,6 +24,16 @@ def hash_data(data: object) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
+def utf8_name(name: str) -> str:
+    """A file's name as a UTF-8 locale reads it, for hashes and archives that no locale may change."""
+    return name if name.isascii() else os.fsencode(name).decode(errors="surrogateescape")
+
+
+def local_name(name: str) -> str:
+    """The reverse of `utf8_name`: an archive's member gets the same bytes on disk in every locale."""
+    return name if name.isascii() or os.name == "nt" else os.fsdecode(name.encode(errors="surrogateescape"))
+
+
 def walk_files(folder: Path) -> Iterator[tuple[str, Path]]:
     """Each file's relative name and path, in one order on every OS, without Git's and Python's litter."""
     found: list[Path] = []
@@ -29,7 +41,8 @@ def walk_files(folder: Path) -> Iterator[tuple[str, Path]]:
         folders[:] = [name for name in folders if name not in (".git", "__pycache__")]
         found += [Path(parent, name) for name in names if name != ".git"]
         found += [Path(parent, name) for name in folders if Path(parent, name).is_symlink()]
-    return iter(sorted((path.relative_to(folder).as_posix(), path) for path in found))
+    named = [(path.relative_to(folder).as_posix(), path) for path in found]
+    return iter(sorted(named, key=lambda pair: utf8_name(pair[0])))
 
 
 def find_ignoring_case(root: Path, pattern: str) -> list[Path]:
@@ -112,7 +125,7 @@ def locked(path: Path, waiting_for: str = "") -> Iterator[None]:
         lock.acquire(blocking=False)
     except Timeout:
         if waiting_for:
-            print(f"Waiting for another matchforge that is {waiting_for}.", file=sys.stderr)
+            console.say(f"Waiting for another matchforge that is {waiting_for}.")
         lock.acquire()
     try:
         yield

@@ -17,6 +17,10 @@ from matchforge.errors import Failed, MachineLacks
 
 Argv = Sequence[str | Path]
 _LONGEST_LINE = 1 << 16
+# From Ctrl-C, a cancelled CI job and a closed terminal. Windows lacks the last.
+STOP_SIGNALS = tuple(
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,9 @@ class Output:
     @property
     def complaint(self) -> str:
         """The end of what the program wrote, for an error message."""
-        return "\n".join(decode(self.stderr or self.stdout).strip().splitlines()[-15:])
+        return "\n".join(
+            decode((self.stderr or self.stdout).rstrip()[-_LONGEST_LINE:]).strip().splitlines()[-15:]
+        )
 
 
 def decode(raw: bytes) -> str:
@@ -50,8 +56,12 @@ def capture(
     env: Mapping[str, str] | None = None,
     timeout: float | None = None,
     check: bool = True,
+    tail: int = 0,
 ) -> Output:
-    """Run a short command and return its output. A string is a whole Windows command line."""
+    """Run a short command and return its output, or only the last `tail` bytes of each stream.
+
+    A string is a whole Windows command line.
+    """
     from tempfile import TemporaryFile
 
     with TemporaryFile() as stdout, TemporaryFile() as stderr:
@@ -60,8 +70,8 @@ def capture(
                 child.wait(timeout)
             except subprocess.TimeoutExpired:
                 raise Failed(f"{_name(argv)} did not finish in {timeout:g} seconds.") from None
-        stdout.seek(0)
-        stderr.seek(0)
+        for file in (stdout, stderr):
+            file.seek(max(0, file.seek(0, os.SEEK_END) - tail) if tail else 0)
         output = Output(child.returncode, stdout.read(), stderr.read())
     if check and output.code:
         raise Failed(f"{_name(argv)} ended with code {output.code}:\n{output.complaint}")
@@ -149,8 +159,8 @@ def _end(child: "subprocess.Popen[bytes]") -> None:
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """Deliver Ctrl-C and SIGTERM after the block. Python raises them only in the main thread."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    """Deliver the stop signals after the block. Python raises them only in the main thread."""
+    numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
     received: list[int] = []
     handlers = {number: handler for number in numbers if callable(handler := signal.getsignal(number))}
     for number in handlers:
@@ -181,6 +191,26 @@ def end_tree(pid: int) -> None:
     for process in frozen.values():
         with suppress(psutil.Error):
             process.kill()
+
+
+def end_all_with(variable: str, value: str) -> None:
+    """End every process that has inherited this variable, and wait until none of them can write."""
+    import psutil
+
+    def has_it(found: psutil.Process) -> bool:
+        try:
+            return found.environ().get(variable) == value and found.status() != psutil.STATUS_ZOMBIE
+        except (psutil.Error, OSError):
+            return False
+
+    deadline = time.monotonic() + 30
+    while pids := [
+        found.pid for found in psutil.process_iter() if has_it(found) and found.pid != os.getpid()
+    ]:
+        if time.monotonic() > deadline:
+            raise MachineLacks(f"A step's process, {pids[0]}, cannot be ended.", "End it, and run again.")
+        for pid in pids:
+            end_tree(pid)
 
 
 def _name(argv: Argv | str) -> str:

@@ -36,6 +36,10 @@ def test_one_log_in_several_encodings():
     )
 
 
+def test_no_break_spaces_from_a_web_page():
+    assert first(FAULT.replace(b" ", "\xa0".encode())) == first(FAULT)
+
+
 def test_colour_codes_and_time_stamps():
     stamp = b"2026-01-02T03:04:05.6789012Z "
     log = (

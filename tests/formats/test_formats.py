@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.sample import plan_of
+from support.sample import plan_of, write
 
 from matchforge.build.relock import relock
 from matchforge.errors import BadInput
@@ -100,4 +100,58 @@ def test_locking_again_changes_nothing_of_such_a_lock(released_team):
 )
 def test_no_key_is_written_that_the_first_release_would_refuse(model, name):
     written = model.read(HERE / name).dumps()
-    assert not {"nuget", "also", "wine"} & {key for path in values(json.loads(written)) for key in path}
+    released = json.loads((HERE / name).read_bytes())
+    assert keys_of(json.loads(written)) == keys_of(released)
+
+
+def keys_of(data):
+    return {key for path in values(data) for key in path if isinstance(key, str)}
+
+
+def with_key_everywhere(data, skip=("files", "features", "groups", "wheels")):
+    """A copy in which each object, but not the mappings of names, has a key from a later release."""
+    if isinstance(data, list):
+        return [with_key_everywhere(item) for item in data]
+    if not isinstance(data, dict):
+        return data
+    copy = {"from_later": {"n": [1]}}
+    for key, value in data.items():
+        is_mapping = key in skip and isinstance(value, dict)
+        copy[key] = (
+            {name: with_key_everywhere(item) for name, item in value.items()}
+            if is_mapping
+            else with_key_everywhere(value)
+        )
+    return copy
+
+
+@each_sample
+def test_a_key_from_a_later_release_is_ignored_and_kept(model, name):
+    plain = json.loads((HERE / name).read_bytes())
+    later = with_key_everywhere(plain)
+    opened = model.parse(json.dumps(later), name)
+    assert opened == model.parse(json.dumps(plain), name)
+    kept = values(json.loads(opened.dumps()))
+    assert [path for path in values(later) if "from_later" in path and path not in kept] == []
+
+
+def test_a_lock_from_a_later_release_gives_the_same_build(released_team):
+    before = plan_of("ort-more==1.14.1", "windows-cuda11.6").label.key
+    lock = Path("pipelines/targets/ort-more/target.lock.json")
+    lock.write_text(json.dumps(with_key_everywhere(json.loads(lock.read_bytes()))))
+    assert plan_of("ort-more==1.14.1", "windows-cuda11.6").label.key == before
+
+
+@pytest.mark.parametrize(
+    "entry", ["{name: a, url: 'x', shaa: 1}", "{name: a, url: 'x', was: {name: a, urll: x}}"]
+)
+def test_the_same_entry_in_a_spec_stays_strict(project, entry):
+    text = f"os: linux\ncompiler: gcc\npythons: [3.12]\ncomponents: {{a: {{files: [{entry}]}}}}"
+    write("pipelines/toolchains/mine.yaml", text)
+    with pytest.raises(BadInput, match="unknown key"):
+        load_toolchain("mine")
+
+
+def test_a_misspelt_key_in_a_machine_file_is_not_taken_for_a_later_one():
+    with pytest.raises(BadInput, match="Did you mean 'gpus'"):
+        Machine.parse('{"format": 1, "os": "linux", "gpu": [{"name": "A10", "arch": "8.6"}]}', "machine.json")

@@ -94,7 +94,7 @@ def test_wheels_are_chosen_for_the_other_machine_not_for_this_one():
     ]
     assert locked_wheels(["tool"], "linux", "3.7") == ["tool-1-cp37-cp37m-manylinux1_x86_64.whl"]
     assert locked_wheels(["tool"], "linux", "3.12") == ["tool-2-py3-none-any.whl"]
-    with pytest.raises(Incompatible, match="List 'tool<2' first"):
+    with pytest.raises(Incompatible, match=r"tool<2 \(which colour 1 needs\)"):
         locked_wheels(["tool", "colour"], "linux", "3.12")
 
 

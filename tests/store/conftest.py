@@ -6,6 +6,7 @@ import pytest
 from support.s3 import bucket, minio  # noqa: F401
 
 from matchforge.cli import _Program
+from matchforge.process import STOP_SIGNALS
 from matchforge.spec.machine import Gpu, Machine
 from matchforge.store.open import open_store
 from matchforge.tasks import namespace
@@ -26,12 +27,13 @@ def cli(project, capsys):
     """The command line, in this process: starting Python would take most of these tests' time."""
 
     def run(*args, expect=0):
-        code, handler = 0, signal.getsignal(signal.SIGTERM)
+        code, handlers = 0, {number: signal.getsignal(number) for number in STOP_SIGNALS}
         try:
             _Program(namespace=namespace).run(["matchforge", *map(str, args)])
         except SystemExit as end:
             code = end.code
-        signal.signal(signal.SIGTERM, handler)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
         result = Result(*capsys.readouterr())
         assert code == expect, result
         return result

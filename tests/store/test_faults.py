@@ -264,7 +264,8 @@ def test_a_full_disk_leaves_the_store_as_it_was(cli, project, monkeypatch):
             patch.setattr(
                 os, "fsync", lambda fd, left=left: full.write(b"x") if next(left, None) is None else flush(fd)
             )
-            assert "No space left" in cli("publish", "--artifact", folder, expect=4).err
+            said = cli("publish", "--artifact", folder, expect=4).err
+            assert "is full: No space left" in said and "--prune" not in said
         assert not list((project / "store").rglob("*.part"))
         assert_listed(open_store("store"), 1)
     cli("publish", "--artifact", folder)

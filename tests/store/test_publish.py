@@ -100,8 +100,9 @@ def test_a_record_of_other_bytes_is_no_proof(cli, tmp_path):
 
 
 def test_a_pass_on_a_gpu_outweighs_what_came_before_and_what_is_pending(cli, tmp_path):
-    artifact = make_artifact(tmp_path, smoke="failed", **HOPPER)
+    artifact = make_artifact(tmp_path, smoke=None, **HOPPER)
     wheel = read_manifest(artifact).file("wheel")
+    add_record(artifact, "failed", files={wheel.name: wheel.sha256})
     add_record(artifact, gpu="H100", files={wheel.name: wheel.sha256})
     add_record(artifact, "pending")
     cli("publish", "--artifact", artifact)

@@ -86,7 +86,8 @@ def test_a_damaged_copy_in_the_destination_is_replaced(cli, project, artifact):
 def test_a_catalogue_cannot_lead_outside(cli, project, artifact, field, start):
     edit_catalogue(project, f'"{field}":"', f'"{field}":"{start}')
     before = set(project.parent.rglob("*"))
-    assert f".{field}: " in cli(*PULL, expect=2).err
+    reason = "has no demo" if field == "target" else "its row is damaged"
+    assert reason in cli(*PULL, expect=3).err
     assert set(project.parent.rglob("*")) == before
 
 

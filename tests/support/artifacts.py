@@ -10,7 +10,7 @@ from matchforge.build.attest import provenance, sbom
 from matchforge.files import hash_data, hash_file
 from matchforge.smoke.record import SmokeRecord
 from matchforge.spec.lock import Input
-from matchforge.spec.manifest import ArtifactFile, Label, Manifest, read_manifest
+from matchforge.spec.manifest import ArtifactFile, Label, Manifest, read_manifest, write_checksums
 from matchforge.store.catalogue import Release
 
 SOURCE = Input(name="demo", version="1", pypi="demo-1.tar.gz", sha256="1" * 64, pin="sha256")
@@ -28,6 +28,8 @@ def make_artifact(
     requires=(),
     kinds=("wheel", "sdk"),
     smoke="passed",
+    members=None,
+    metadata=(),
     audit=None,
     runtime=(),
     **label,
@@ -37,7 +39,9 @@ def make_artifact(
     folder = parent / label.folder_name
     (folder / "smoke").mkdir(parents=True)
     (folder / "smoke" / "smoke.py").write_text(SCRIPT.format(_module(label)))
-    paths = {"wheel": _wheel(folder, label, f"MARK = {mark!r}\n{code}", requires)} if "wheel" in kinds else {}
+    members = {f"{_module(label)}/__init__.py": f"MARK = {mark!r}\n{code}", **(members or {})}
+    metadata = [*metadata, *(f"Requires-Dist: {one}" for one in requires)]
+    paths = {"wheel": _wheel(folder, label, members, metadata)} if "wheel" in kinds else {}
     paths |= {"sdk": _sdk(folder, label)} if "sdk" in kinds else {}
     manifest = Manifest(
         **dict(label),
@@ -85,16 +89,13 @@ def _module(label):
     return label.target.replace("-", "_")
 
 
-def _wheel(folder, label, source, requires):
+def _wheel(folder, label, members, metadata):
     platform = "win_amd64" if label.os == "windows" else "manylinux_2_17_x86_64"
     tag = f"{label.python_tag}-{label.python_tag if label.python else 'none'}-{platform}"
     stem = f"{label.package.replace('-', '_')}-{label.full_version}"
     fields = ["Metadata-Version: 2.1", f"Name: {label.package}", f"Version: {label.full_version}"]
-    members = {
-        f"{_module(label)}/__init__.py": source,
-        f"{stem}.dist-info/METADATA": "\n".join(
-            [*fields, *(f"Requires-Dist: {one}" for one in requires), ""]
-        ),
+    members = members | {
+        f"{stem}.dist-info/METADATA": "\n".join([*fields, *metadata, ""]),
         f"{stem}.dist-info/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n",
     }
     return write_wheel(folder / f"{stem}-{label.build_number}-{tag}.whl", members)
@@ -123,6 +124,7 @@ def _write_papers(folder, manifest):
     (folder / "sbom.cdx.json").write_bytes(sbom(manifest, manifest.inputs))
     statement = provenance(manifest, executor="host", started=moment, finished=moment)
     (folder / "provenance.intoto.json").write_bytes(statement)
+    write_checksums(folder)
     (folder / "build.log").write_text("[1/1] Linking demo\n")
 
 

@@ -43,5 +43,5 @@ def test_only_the_named_parts_are_taken_and_merged(project, empty_cache, tmp_pat
         relock("", "old", refresh=False)
         matchforge("env", "--toolchain", "old", env={"PATH": ""})
     [sdk] = empty_cache.glob("tools/sdk-*/")
-    taken = {name for name, _ in walk_files(sdk)} - {".complete"}
+    taken = {name for name, _ in walk_files(sdk)} - {".complete", ".inventory.json"}
     assert taken == {"bin/nvcc.exe", "bin/cublas64_11.dll", "include/cublas.h", "msys-2.0.dll"}

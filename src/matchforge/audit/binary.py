@@ -17,6 +17,8 @@ MAGICS = (b"\x7fELF", b"MZ")
 _STATIC_CUDART = b"CUDA driver version is insufficient for CUDA runtime version"
 _STORE_CONSTANT = re.compile(rb"\xc7[\x00-\x03\x06\x07]([\x00-\xff][\x1b-\x4d])\0\0")  # mov dword [reg], n
 _SYMBOL_VERSION = re.compile(r"([A-Z]+)_([0-9]{1,4}(?:\.[0-9]{1,4})*)")
+_PYTHON_TAG = re.compile(r"(?:\.cpython-|\.cp|^python)(3[0-9]{1,2}t?)(?:m?-|\.dll$)", re.IGNORECASE)
+_FIRST_STABLE_ABI = "3.2"
 _GLIBC_FEATURES = {"GLIBC_ABI_DT_RELR": "GLIBC_2.36"}
 
 
@@ -44,6 +46,28 @@ class Binary:
         names = (_GLIBC_FEATURES.get(name, name) for used in self.linkage.versions.values() for name in used)
         found = [match for name in names if (match := _SYMBOL_VERSION.fullmatch(name))]
         return {match[1]: match[2] for match in sorted(found, key=lambda match: numbers(match[2]))}
+
+    @property
+    def python_abi(self) -> str | None:
+        """For an extension module: `cp312`, `cp313t`, `abi3`, or `unknown` if it does not say."""
+        module = self.name.partition(".")[0]
+        if f"PyInit_{module}" not in self.linkage.exports:
+            return None
+        for name in (self.name, *self.linkage.imports):
+            if tagged := _PYTHON_TAG.search(name):
+                return f"cp{tagged[1]}"
+        is_stable = self.name.endswith(".abi3.so") or "python3.dll" in map(str.lower, self.linkage.imports)
+        return "abi3" if is_stable else "unknown"
+
+    @property
+    def oldest_python(self) -> str:
+        """For an abi3 module: the first Python whose stable ABI has every symbol that it imports."""
+        import abi3info
+
+        imported = self.linkage.undefined.union(*self.linkage.symbols.values())
+        stable = {**abi3info.FUNCTIONS, **abi3info.DATAS}
+        versions = [str(entry.added) for symbol, entry in stable.items() if symbol.name in imported]
+        return max([_FIRST_STABLE_ABI, *versions], key=numbers)
 
     @property
     def msvc_runtime(self) -> str | None:

@@ -13,7 +13,8 @@ from matchforge.audit.linkage import Damaged, Data, Linkage, Span
 _CPUS = {"EM_X86_64": "x86_64", "EM_386": "x86", "EM_AARCH64": "aarch64"}
 _MOST_ENTRIES = 512  # A damaged file can claim billions of version entries.
 _LONGEST_SYMBOL = 1 << 14
-_ABSOLUTE = 0xFFF1
+_UNDEFINED, _ABSOLUTE = 0, 0xFFF1  # section numbers
+_ISA_NEEDED = struct.pack("<II", 0xC0008002, 4)  # GNU_PROPERTY_X86_ISA_1_NEEDED, and the size of its value
 
 
 def read_elf(stream: BinaryIO, data: Data) -> Linkage | None:
@@ -26,19 +27,29 @@ def read_elf(stream: BinaryIO, data: Data) -> Linkage | None:
         raise Damaged("it has no section headers")
     typed = {section["sh_type"]: section for section in sections}
     tags = _tags(typed.get("SHT_DYNAMIC"))
+    symbols = _global_symbols(elf, typed.get("SHT_DYNSYM"), data)
     return Linkage(
         os="linux",
         cpu=_CPUS.get(elf["e_machine"], str(elf["e_machine"])),
         imports=tuple(tags["needed"]),
-        exports=_exports(elf, typed.get("SHT_DYNSYM"), data),
+        exports=frozenset(name for name, section in symbols if section not in (_UNDEFINED, _ABSOLUTE)),
+        undefined=frozenset(name for name, section in symbols if section == _UNDEFINED),
         soname=next(iter(tags["soname"]), None),
         rpath=tuple(folder for folders in tags["rpath"] for folder in folders.split(":")),
         runpath=tuple(folder for folders in tags["runpath"] for folder in folders.split(":")),
         versions=_versions(typed.get("SHT_GNU_verneed")),
         defined_versions=_defined_versions(typed.get("SHT_GNU_verdef")),
+        cpu_level=_cpu_level(elf),
         constants=tuple(_span(s) for s in sections if s.name.startswith((".rodata", ".lrodata", ".data"))),
         code=tuple(_span(s) for s in sections if s["sh_flags"] & SH_FLAGS.SHF_EXECINSTR),
     )
+
+
+def _cpu_level(elf: Any) -> int:
+    """From the note that `gcc -mneeded` or `ld -z x86-64-v3` writes. It has one bit for each level."""
+    section = elf.get_section_by_name(".note.gnu.property") if elf["e_machine"] == "EM_X86_64" else None
+    _, found, rest = (section.data() if section else b"").partition(_ISA_NEEDED)
+    return max(1, (rest[0] & 0xF).bit_length()) if found and rest else 1
 
 
 def _span(section: Any) -> Span:
@@ -65,14 +76,14 @@ def _defined_versions(section: Any) -> frozenset[str]:
     return frozenset(next(names).name for _, names in entries)
 
 
-def _exports(elf: Any, symbols: Any, data: Data) -> frozenset[str]:
-    """Unpacked here: pyelftools takes seconds over the symbols of a large C++ library."""
+def _global_symbols(elf: Any, symbols: Any, data: Data) -> list[tuple[str, int]]:
+    """Each name and its section. Unpacked here, as pyelftools takes seconds over a large C++ library."""
     if not symbols:
-        return frozenset()
+        return []
     layout = ("<" if elf.little_endian else ">") + ("IBxH16x" if elf.elfclass == 64 else "I8xBxH")
     strings = data[slice(*_span(symbols.stringtable))]
-    return frozenset(
-        strings[name : strings.index(0, name, name + _LONGEST_SYMBOL)].decode(errors="replace")
+    return [
+        (strings[name : strings.index(0, name, name + _LONGEST_SYMBOL)].decode(errors="replace"), section)
         for name, kind, section in struct.iter_unpack(layout, data[slice(*_span(symbols))])
-        if kind >> 4 and section not in (0, _ABSOLUTE)  # not local, and defined here
-    )
+        if kind >> 4  # not local
+    ]

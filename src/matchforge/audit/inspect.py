@@ -37,7 +37,19 @@ class Inspection:
             msvc_runtime=newest(binary.msvc_runtime for binary in binaries),
             libraries=tuple(needs.outside_libraries(self.contents)),
             problems=tuple(problems.find(self.contents)),
+            gpu_by_binary=if_different(
+                GpuCode(sass=in_order(b.gpu.sass), ptx=in_order(b.gpu.ptx)) for b in binaries
+            ),
+            cpu_level=max((b.linkage.cpu_level for b in binaries if b.linkage.cpu_level > 1), default=None),
         )
+
+
+def if_different(codes: Iterable[GpuCode]) -> tuple[GpuCode, ...]:
+    """The distinct sets of GPU code, if there are several."""
+    distinct = sorted(
+        {code for code in codes if code.sass or code.ptx}, key=lambda code: (code.sass, code.ptx)
+    )
+    return tuple(distinct) if len(distinct) > 1 else ()
 
 
 def in_order(architectures: Iterable[str]) -> tuple[str, ...]:

@@ -43,6 +43,8 @@ class Linkage:
     linker: str | None = None
     constants: tuple[Span, ...] = ()
     code: tuple[Span, ...] = ()
+    cpu_level: int = 1  # ELF: 3 if it declares that it needs x86-64-v3
+    undefined: frozenset[str] = frozenset()  # ELF: the symbols that it takes from any library
 
 
 def named_libraries(data: Data, linkage: Linkage) -> set[str]:

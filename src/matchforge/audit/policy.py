@@ -7,7 +7,7 @@ from pathlib import Path
 from matchforge.audit import needs, problems
 from matchforge.audit.binary import Binary
 from matchforge.audit.contents import Contents
-from matchforge.audit.inspect import Inspection, in_order, inspect, newest
+from matchforge.audit.inspect import Inspection, if_different, in_order, inspect, newest
 from matchforge.audit.libraries import PRODUCTS, identify, is_debug_runtime, is_driver
 from matchforge.compat.versions import numbers
 from matchforge.spec.manifest import Expectations, Label
@@ -31,7 +31,11 @@ def verdict(
         *(problem for binary in contents.binaries for problem in _platform(binary, label)),
         *_supply(contents, runtime),
     ]
-    return inspection.report().model_copy(update={"problems": tuple(dict.fromkeys(found))})
+    modules = [binary for binary in contents.binaries if binary.python_abi and contents.name.endswith(".whl")]
+    found += filter(None, (_wrong_python(module, label) for module in modules))
+    abi3_python = None if label.python else newest(module.oldest_python for module in modules)
+    update = {"problems": tuple(dict.fromkeys(found)), "abi3_python": abi3_python}
+    return inspection.report().model_copy(update=update)
 
 
 def merge(reports: Iterable[AuditReport]) -> AuditReport:
@@ -56,6 +60,9 @@ def merge(reports: Iterable[AuditReport]) -> AuditReport:
         msvc_runtime=newest(part.msvc_runtime for part in parts),
         libraries=tuple(sorted({name for part in parts for name in part.libraries}, key=str.lower)),
         problems=tuple(dict.fromkeys(found)),
+        gpu_by_binary=if_different(code for part in parts for code in part.gpu_by_binary or (part.gpu,)),
+        cpu_level=max((part.cpu_level for part in parts if part.cpu_level), default=None),
+        abi3_python=newest(part.abi3_python for part in parts),
     )
 
 
@@ -114,7 +121,24 @@ def _expected(contents: Contents, expect: Expectations) -> Iterator[str]:
             yield f"Nothing in {contents.name} exports {symbol}. Check its visibility, or the .def file."
 
 
+def _wrong_python(module: Binary, label: Label) -> str | None:
+    if label.python:
+        if module.python_abi in (label.python_tag, "abi3", "unknown"):
+            return None
+        fix = "Check which Python the build found."
+        return f"The label says {label.python_tag}, but {module.name} is for {module.python_abi}. {fix}"
+    if module.python_abi != "abi3":
+        return (
+            f"{module.name} is an extension module for one Python, in a wheel for all. Remove `any_python`."
+        )
+    return None
+
+
 def _platform(binary: Binary, label: Label) -> Iterator[str]:
+    if binary.linkage.cpu != "x86_64" and not binary.name.lower().endswith(
+        ".exe"
+    ):  # Windows runs 32-bit ones.
+        yield f"The label says x86_64, but {binary.name} is for {binary.linkage.cpu}. Check the compiler."
     if binary.linkage.os != label.os:
         yield f"The label says {label.os}, but {binary.name} is for {binary.linkage.os}. Check the compiler."
     glibc, limit = binary.symbol_floors.get("GLIBC"), label.toolchain.glibc

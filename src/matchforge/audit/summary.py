@@ -27,6 +27,7 @@ class Summary:
         facts = [
             ("SASS", " ".join(report.gpu.sass) or "none"),
             ("PTX", " ".join(report.gpu.ptx) or "none"),
+            ("CPU", report.cpu_level and f"x86-64-v{report.cpu_level}"),
             ("glibc", report.glibc and f"{report.glibc} or newer"),
             ("MSVC runtime", report.msvc_runtime and f"{report.msvc_runtime} or newer"),
             (

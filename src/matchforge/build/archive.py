@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from matchforge.build.plan import EPOCH
+from matchforge.files import utf8_name
 
 _LEVEL = 6
 
@@ -17,7 +18,7 @@ _LEVEL = 6
 def write_zip(files: Iterable[tuple[str, Path]], dest: Path) -> None:
     with zipfile.ZipFile(dest, "w") as archive:
         for name, path in files:
-            member = zipfile.ZipInfo(name, time.gmtime(EPOCH)[:6])
+            member = zipfile.ZipInfo(utf8_name(name), time.gmtime(EPOCH)[:6])
             member.create_system = 3  # Unix, wherever it is written
             member.external_attr = (0o100000 | _mode(path)) << 16
             member.compress_type = zipfile.ZIP_DEFLATED
@@ -33,10 +34,10 @@ def write_tar(files: Iterable[tuple[str, Path]], dest: Path) -> None:
         tarfile.open(fileobj=compressed, mode="w", format=tarfile.PAX_FORMAT) as archive,
     ):
         for name, path in files:
-            member = tarfile.TarInfo(name)
+            member = tarfile.TarInfo(utf8_name(name))
             member.mtime, member.mode = EPOCH, _mode(path)
             if path.is_symlink():
-                member.type, member.linkname = tarfile.SYMTYPE, os.readlink(path)
+                member.type, member.linkname = tarfile.SYMTYPE, utf8_name(os.readlink(path))
                 archive.addfile(member)
             else:
                 member.size = path.stat().st_size

@@ -4,9 +4,9 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from matchforge import __version__
+from matchforge.inputs.addresses import public_url
 from matchforge.spec.lock import Input
 from matchforge.spec.manifest import Label, Manifest
 from matchforge.store.sources import SOURCE_ANNOTATION
@@ -111,16 +111,10 @@ def _purl(entry: Input) -> str:
     elif entry.nuget:
         kind = "nuget"
     elif entry.git:
-        qualifiers = {"vcs_url": f"git+{_public(entry.git)}@{entry.commit}"}
+        qualifiers = {"vcs_url": f"git+{public_url(entry.git)}@{entry.commit}"}
     elif entry.url:
-        qualifiers = {"download_url": _public(entry.url)}
+        qualifiers = {"download_url": public_url(entry.url)}
     return PackageURL(kind, namespace, entry.name, entry.version or None, qualifiers).to_string()
-
-
-def _public(address: str) -> str:
-    """An address without its login or query, either of which may be a credential."""
-    parts = urlsplit(address)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()
 
 
 def _reference(entry: Input) -> str:

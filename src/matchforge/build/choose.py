@@ -1,28 +1,31 @@
 """Turns a request into a recipe. All that planning takes from this machine is decided here."""
 
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from matchforge import console
 from matchforge.build.find_msvc import choose_msvc
+from matchforge.build.installed_tools import hash_installed_tools
 from matchforge.build.recipe import LocalInput, Recipe
 from matchforge.build.request import Request
 from matchforge.build.system import open_toolchain
 from matchforge.compat.check import Combination, check, ensure
 from matchforge.compat.gpu import why_not_runnable
 from matchforge.compat.versions import parse_arch
-from matchforge.diagnose.machine import detect_machine
+from matchforge.diagnose.machine import detect_machine, require_working_driver
 from matchforge.errors import BadInput, Incompatible, MachineLacks, nearest
-from matchforge.files import hash_file, hash_folder
+from matchforge.files import hash_file
 from matchforge.inputs.bundle import names_at_hand
-from matchforge.places import HOST_OS
+from matchforge.places import HOST_OS, user_path
+from matchforge.source_tree import hash_tree
 from matchforge.spec.load import Loaded, load_target, locating_faults
 from matchforge.spec.lock import Input
 from matchforge.spec.machine import Machine
+from matchforge.spec.model import NAME_PATTERN
 from matchforge.spec.names import spec_files
 from matchforge.spec.target import Target
 from matchforge.spec.template import Version, holds
@@ -63,11 +66,33 @@ class Chooser:
         recipe = self._recipe(request) if request.toolchain else self._fitting_recipe(request)
         ensure(combination(recipe))
         msvc = choose_msvc(recipe.toolchain, request.msvc, on_host=self.executor == "host")
-        return replace(recipe, msvc=msvc)
+        with locating_faults(recipe.target, recipe.toolchain):
+            recipe = replace(recipe, msvc=msvc, installed_tools=hash_installed_tools(recipe))
+            return replace(recipe, depends_on_machine=self._depends_on_machine(recipe, request))
+
+    def _depends_on_machine(self, recipe: Recipe, request: Request) -> bool:
+        """A machine with no NVIDIA driver does not count: the memo notices when one is installed."""
+        was_detected = "machine" in vars(self)
+        looked_for_msvc = recipe.toolchain.spec.msvc and HOST_OS == "windows" and request.msvc != "locked"
+        chose_by_cache = not request.source and self._at_hand and len(list(usable_sources(recipe))) > 1
+        return any(
+            (
+                was_detected and (self.machine.driver or self.machine.driver_fault),
+                not recipe.toolchain.spec.locked or recipe.installed_tools,
+                looked_for_msvc or recipe.msvc.kind != "locked",
+                recipe.local_source or recipe.local_tensorrt,
+                chose_by_cache,
+            )
+        )
 
     def _recipe(self, request: Request) -> Recipe:
         name, _, version = (part.strip() for part in request.target.partition("=="))
         target, toolchain = self.target(name), self.toolchain(request.toolchain)
+        for spec in (target, toolchain):
+            if not re.fullmatch(NAME_PATTERN, spec.name):
+                raise BadInput(
+                    f"'{spec.name}' cannot name a {spec.kind}.", "Use only letters, digits and . _ + -"
+                )
         with locating_faults(target, toolchain):
             number = target.spec.build_number if request.build_number is None else request.build_number
             recipe = Recipe(target, toolchain, "", _python(request, toolchain), "", build_number=number)
@@ -82,11 +107,13 @@ class Chooser:
                     f"for Python {recipe.python}: {reason}.",
                     "Choose another --toolchain or --python; `matchforge list` shows them.",
                 )
-            tensorrt = _local("tensorrt", request.tensorrt) if request.tensorrt else None
+            tensorrt = _local("tensorrt", request.tensorrt, recipe) if request.tensorrt else None
             return replace(recipe, arch=self._arch(recipe, request.arch), local_tensorrt=tensorrt)
 
     def _fitting_recipe(self, request: Request) -> Recipe:
         """With a GPU, the newest CUDA that it can run; without, the CPU. Never the CPU for a GPU machine."""
+        if not request.arch:
+            require_working_driver(self.machine, "name a --toolchain")
         wants_gpu = bool(self.machine.gpus or request.arch)
         reasons = []
         for toolchain in self._candidates(wants_gpu):
@@ -143,9 +170,10 @@ class Chooser:
                     "Leave it out, or choose a CUDA toolchain.",
                 )
             return ()
-        if not asked and recipe.toolchain.spec.detect and self.machine.gpus:
+        if not asked and recipe.toolchain.spec.detect and (self.machine.gpus or self.machine.driver_fault):
             asked = "native"
         if "native" in asked:
+            require_working_driver(self.machine, "name the GPUs, as in --arch 8.6,9.0")
             if not self.machine.gpus:
                 raise MachineLacks(
                     "--arch native needs an NVIDIA GPU here.", "Name the GPUs, as in --arch 8.6,9.0"
@@ -164,7 +192,7 @@ class Chooser:
         name, equals, path = asked.partition("=")
         if name not in sources:
             name, path = "", asked
-        if path and not equals and not Path(path).expanduser().exists():
+        if path and not equals and not user_path(path).exists():
             raise BadInput(f"--source {asked} is neither a named source nor a path.", nearest(asked, sources))
         if not usable or name and name not in usable:
             offers = {f"{key} ({', '.join(source.versions)})" for key, source in sources.items()}
@@ -173,12 +201,12 @@ class Chooser:
                 f"{recipe.toolchain.name}. It has: {'; '.join(sorted(offers))}.",
                 "Choose one of those, or add the version to `sources` in a target that `extends` this.",
             )
-        local = _local(recipe.target.name, path) if path else None
+        local = _local(recipe.target.name, path, recipe) if path else None
         recipe = replace(recipe, source=name or self._default_source(recipe, usable, local))
         if not name and not local:
             _warn_of_unused_changes(recipe, usable)
         if not local and recipe.own_code:
-            local = _local(recipe.target.name, str(recipe.own_code))
+            local = _local(recipe.target.name, str(recipe.own_code), recipe)
         return replace(recipe, local_source=local)
 
     def _default_source(self, recipe: Recipe, usable: list[str], local: LocalInput | None) -> str:
@@ -275,11 +303,11 @@ def _features(recipe: Recipe, request: Request) -> dict[str, bool]:
     return chosen
 
 
-def _local(name: str, text: str) -> LocalInput:
-    path = Path(text).expanduser().resolve()
-    if not path.exists():
+def _local(name: str, text: str, recipe: Recipe) -> LocalInput:
+    path = user_path(text)
+    if not (path.is_dir() or path.is_file()):
         raise BadInput(f"There is no folder or archive {path}.", "Check the path.")
-    sha256 = hash_folder(path) if path.is_dir() else hash_file(path)
+    sha256 = hash_tree(path, for_windows=recipe.builds_on_windows) if path.is_dir() else hash_file(path)
     file = f"{name}-folder" if path.is_dir() else path.name
     return LocalInput(
         Input(name=name, supplied="given by the user", file=file, sha256=sha256, pin="supplied"), path

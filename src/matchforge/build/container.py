@@ -9,6 +9,7 @@ from matchforge.build.container_run import Container, Layout, container
 from matchforge.build.executor import Executor, Job, StepFailed
 from matchforge.build.plan import BuildPlan, Command, Slots
 from matchforge.build.resources import usable_cores, usable_memory_gib
+from matchforge.build.workspace import before_step
 from matchforge.errors import BadInput, Failed
 from matchforge.images import limits
 from matchforge.images.contents import Contents
@@ -59,6 +60,7 @@ class DockerExecutor(Executor):
                 _copy(running, layout.mounted_work, layout.work, ["*"])
             env = clean_environment(job.plan.filled_environment(slots).joined(_compiler(running)))
             for command in job.plan.commands:
+                before_step(job.plan, job.work)
                 _run(running, command.filled(slots), env)
             if layout.own_disk:
                 _copy(running, layout.work, layout.mounted_work, _results(job.plan))

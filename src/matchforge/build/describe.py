@@ -6,6 +6,8 @@ import subprocess
 from matchforge.build.plan import WORK, BuildPlan, Command, Slots
 from matchforge.build.resources import budget, usable_cores, usable_memory_gib
 from matchforge.places import HOST_OS, cache_dir
+from matchforge.redaction import redact
+from matchforge.spec.lock import Input
 from matchforge.toolchain.folders import tools_dir, work_dir
 from matchforge.toolchain.msvc import vcvars_arguments
 
@@ -42,7 +44,7 @@ def describe(plan: BuildPlan) -> tuple[dict[str, object], str]:
         "key": label.key,
         "source": label.source,
         "toolchain": label.toolchain.name,
-        "inputs": [entry.model_dump(exclude_defaults=True) for entry in plan.inputs],
+        "inputs": [_without_credentials(entry) for entry in plan.inputs],
         "environment": dict(environment.variables),
         "path": environment.path,
         "msvc": plan.recipe.msvc.kind if label.toolchain.msvc else None,
@@ -50,6 +52,11 @@ def describe(plan: BuildPlan) -> tuple[dict[str, object], str]:
         "steps": [vars(command) for command in commands],
     }
     return data, "\n".join(lines)
+
+
+def _without_credentials(entry: Input) -> dict[str, object]:
+    fields = entry.model_dump(exclude_defaults=True)
+    return {key: redact(value) if key in ("url", "git") else value for key, value in fields.items()}
 
 
 def describe_msvc(plan: BuildPlan) -> str:

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from matchforge.build.installed_tools import hash_contents
 from matchforge.errors import BadInput, MachineLacks, nearest
-from matchforge.files import find_ignoring_case, hash_data, hash_file, walk_files, write_atomic
-from matchforge.places import HOST_OS, cache_dir
+from matchforge.files import find_ignoring_case
+from matchforge.places import HOST_OS, user_path
 from matchforge.spec.load import Loaded
 from matchforge.spec.lock import Input
 from matchforge.spec.template import Version
@@ -58,7 +58,7 @@ def choose_msvc(toolchain: Loaded[Toolchain], asked: str, *, on_host: bool = Tru
     if spec.detect:
         asked = "installed"
     if asked and asked not in _KEYWORDS:
-        directory = Path(asked).expanduser().resolve()
+        directory = user_path(asked)
         if not directory.is_dir():
             raise BadInput(f"--msvc {asked} is not locked, installed or a folder.", _fix_for_typo(asked))
         return MsvcChoice("folder", directory, _in_directory(directory, spec.msvc))
@@ -131,20 +131,6 @@ def _identity(compiler: Path, searched: Iterable[Path]) -> Input:
         version=file_version(compiler) or "",
         supplied="found on the build machine",
         file="msvc-and-windows-sdk",
-        sha256=_hash_directories([compiler.parent, *searched]),
+        sha256=hash_contents([compiler.parent, *searched], ignore_case=True),
         pin="supplied",
     )
-
-
-def _hash_directories(directories: list[Path]) -> str:
-    """Reading them takes seconds, so the result is kept for as long as no file's size or time changes."""
-    files = [(name.lower(), path) for directory in directories for name, path in walk_files(directory)]
-    files = sorted((name, path) for name, path in files if path.is_file())
-    statuses = ((path, path.stat()) for _, path in files)
-    stamp = hash_data([(str(path), it.st_size, it.st_mtime_ns, it.st_ctime_ns) for path, it in statuses])
-    kept = cache_dir() / "memo" / f"msvc-{stamp[:24]}"
-    if not kept.is_file():
-        with ThreadPoolExecutor() as pool:
-            hashes = pool.map(hash_file, [path for _, path in files])
-        write_atomic(kept, hash_data(sorted(zip([name for name, _ in files], hashes, strict=True))))
-    return kept.read_text(encoding="ascii")

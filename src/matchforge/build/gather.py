@@ -13,7 +13,7 @@ from matchforge.inputs.bundle import take_from_bundle
 from matchforge.inputs.fetch import InputGone, fetch
 from matchforge.inputs.git import Finder
 from matchforge.inputs.locking import listed_inputs
-from matchforge.places import HOST_OS
+from matchforge.places import HOST_OS, user_path
 from matchforge.spec.lock import Input
 from matchforge.spec.template import holds
 from matchforge.spec.toolchain import Download
@@ -51,7 +51,7 @@ def fetch_inputs(
 ) -> dict[Input, Path]:
     """From the cache, the bundle, the store's copy of the sources, or the origin, in that order."""
     if options.bundle:
-        take_from_bundle(Path(options.bundle).expanduser(), entries)
+        take_from_bundle(user_path(options.bundle), entries)
     if options.source_store:
         take_sources(open_store(options.source_store), [it for it in entries if it not in not_sources])
     try:
@@ -73,7 +73,8 @@ def _listed_in_source(plan: BuildPlan, main: Path) -> list[Download]:
     listing = Path(part.dependency_list.file)
     with TemporaryDirectory() as folder:
         only_its_folder = {"into": "", "subdir": Path(plan.sources[0].subdir, listing.parent).as_posix()}
-        place(plan.sources[0].model_copy(update=only_its_folder), main, Path(folder))
+        source = plan.sources[0].model_copy(update=only_its_folder)
+        place(source, main, Path(folder), for_windows=recipe.builds_on_windows)
         path = Path(folder, listing.name)
         return list(listed_downloads(recipe, listed_inputs(path))) if path.is_file() else []
 

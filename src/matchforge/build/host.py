@@ -3,22 +3,20 @@
 import os
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 
 from matchforge import console, process
 from matchforge.build.executor import Executor, Job, StepFailed, missing_program
 from matchforge.build.plan import BuildPlan, Command, Slots
 from matchforge.build.resources import usable_cores, usable_memory_gib
+from matchforge.build.workspace import WORK_VARIABLE, before_step, end_leftover_steps
 from matchforge.errors import MachineLacks
 from matchforge.spec.lock import Input
 from matchforge.toolchain.environment import Environment, clean_environment, find_program, require_host
 from matchforge.toolchain.import_libraries import make_import_libraries, run_tool
 from matchforge.toolchain.install import install, not_installed, tools_dir
 from matchforge.toolchain.msvc import compiler_environment
-
-_ENDPOINT = "_MSPDBSRV_ENDPOINT_"
-_MSVC_HELPERS = ("mspdbsrv.exe", "vctip.exe")
 
 
 class HostExecutor(Executor):
@@ -40,9 +38,17 @@ class HostExecutor(Executor):
             sdk = env.get("WINDOWSSDKVERSION", "").strip("\\")
             job.note(f"MSVC {env['VCTOOLSVERSION']}, Windows SDK {sdk}")
         make_import_libraries(job.plan.components, partial(run_tool, env=env))
-        with fixed_umask(), _own_msvc_helpers(job.plan) as marker:
-            for command in job.plan.commands:
-                _run(command.filled(slots), env | marker, job)
+        env[WORK_VARIABLE] = str(job.work)
+        if job.plan.recipe.toolchain.spec.msvc:
+            # MSVC leaves servers running. With this, no other build shares them, so they can be ended.
+            env["_MSPDBSRV_ENDPOINT_"] = os.urandom(8).hex()
+        try:
+            with fixed_umask():
+                for command in job.plan.commands:
+                    before_step(job.plan, job.work)
+                    _run(command.filled(slots), env, job)
+        finally:
+            end_leftover_steps(job.work)
 
 
 def _compiler(plan: BuildPlan) -> Environment:
@@ -71,33 +77,6 @@ def _run(command: Command, toolchain_env: dict[str, str], job: Job) -> None:
         code = process.stream(argv, job.log, cwd=job.work / command.cwd, env=env, on_line=job.show_progress)
         if code:
             raise StepFailed(command, code)
-
-
-@contextmanager
-def _own_msvc_helpers(plan: BuildPlan) -> Iterator[dict[str, str]]:
-    """MSVC leaves servers running, which hold the log and the work folder open.
-
-    With an endpoint of its own this build shares none with another, so ending them harms nobody.
-    """
-    if not plan.recipe.toolchain.spec.msvc:
-        yield {}
-        return
-    endpoint = os.urandom(8).hex()
-    try:
-        yield {_ENDPOINT: endpoint}
-    finally:
-        _end_helpers(endpoint)
-
-
-def _end_helpers(endpoint: str) -> None:
-    import psutil
-
-    for found in psutil.process_iter(["name"]):
-        with suppress(psutil.Error, OSError):
-            name = (found.info["name"] or "").lower()
-            if name in _MSVC_HELPERS and found.environ().get(_ENDPOINT) == endpoint:
-                found.kill()
-                found.wait(10)
 
 
 @contextmanager

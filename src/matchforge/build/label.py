@@ -2,7 +2,11 @@
 
 import re
 
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import InvalidName, canonicalize_name
+
 from matchforge.build.recipe import GPU_PRODUCTS, Recipe
+from matchforge.errors import BadInput
 from matchforge.files import hash_data
 from matchforge.places import shipped
 from matchforge.spec.manifest import Label, ToolchainFacts
@@ -14,6 +18,7 @@ _NO_KEY = "0" * 64
 def make_label(recipe: Recipe) -> Label:
     """The label, less its key, which only the whole plan gives."""
     toolchain, wheel, context = recipe.toolchain.spec, recipe.target.spec.wheel, recipe.context
+    conflicts = expand(wheel.conflicts, context) if wheel else ()
     facts = ToolchainFacts(
         name=recipe.toolchain.name,
         compiler=toolchain.compiler,
@@ -30,9 +35,9 @@ def make_label(recipe: Recipe) -> Label:
         build_number=recipe.build_number,
         os=toolchain.os,
         python=None if recipe.any_python else recipe.python,
-        package=render(wheel.name, context) if wheel else None,
-        requires_python=render(wheel.requires_python, context) if wheel and wheel.requires_python else None,
-        conflicts=expand(wheel.conflicts, context) if wheel else (),
+        package=_project(recipe, "name", render(wheel.name, context)) if wheel else None,
+        requires_python=_requires_python(recipe),
+        conflicts=tuple(_project(recipe, "conflicts", name) for name in conflicts),
         license=recipe.target.spec.license,
         toolchain=facts,
         source=recipe.source,
@@ -40,6 +45,32 @@ def make_label(recipe: Recipe) -> Label:
         features=dict(recipe.features),
         key=_NO_KEY,
     )
+
+
+def _project(recipe: Recipe, key: str, name: str) -> str:
+    try:
+        canonicalize_name(name, validate=True)
+    except InvalidName:
+        raise BadInput(
+            f"{recipe.target.document.where(('wheel', key))}: wheel.{key}: {name!r} is not a project's name.",
+            "Write the name alone, of letters, digits and . _ -",
+        ) from None
+    return name
+
+
+def _requires_python(recipe: Recipe) -> str | None:
+    wheel = recipe.target.spec.wheel
+    if not wheel or not wheel.requires_python:
+        return None
+    text = render(wheel.requires_python, recipe.context)
+    try:
+        SpecifierSet(text)
+    except InvalidSpecifier:
+        where = recipe.target.document.where(("wheel", "requires_python"))
+        raise BadInput(
+            f"{where}: wheel.requires_python: {text!r} is not a range of versions.", 'Write it as ">=3.8".'
+        ) from None
+    return text
 
 
 def _variant(recipe: Recipe, facts: ToolchainFacts) -> str:

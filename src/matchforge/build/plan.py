@@ -5,6 +5,7 @@ its key is the same on every machine.
 """
 
 import re
+import shlex
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
@@ -12,25 +13,33 @@ from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from packaging.requirements import InvalidRequirement, Requirement
+
+from matchforge.build.header_list import HEADER_LIST
 from matchforge.build.label import make_label
 from matchforge.build.recipe import Recipe
 from matchforge.errors import BadInput
 from matchforge.files import hash_data
+from matchforge.inputs.addresses import public_url
+from matchforge.source_tree import hash_fingerprints
 from matchforge.spec.load import locating_faults
 from matchforge.spec.lock import Input
 from matchforge.spec.manifest import Expectations, Label
-from matchforge.spec.target import Copy
-from matchforge.spec.template import Context, expand, holds, render
+from matchforge.spec.target import Copy, DependencyList
+from matchforge.spec.template import Context, Version, expand, holds, render
 from matchforge.spec.toolchain import PYTHON, Download
 from matchforge.toolchain.environment import Environment, environment, prefixes
 from matchforge.toolchain.locked import LockedComponent, lock_component, locked_components, with_locked
+from matchforge.toolchain.portable_msvc import MSVC
 
 # Raise it when a change to matchforge alters the bytes that a plan gives.
-PLAN_VERSION = 1
+PLAN_VERSION = 2
 EPOCH = 315532800  # 1980, the first date that a zip file can hold
 
 WORK, TOOLS = "<work>", "<tools>"
-_FOLDERS = {name: f"{WORK}/{name}" for name in ("src", "build", "stage", "recipe")}
+_PLACEHOLDER = re.compile(r"<(work|tools|ccache|base|jobs|nvcc_threads|msvc|prefix_map|lt)>")
+# While a user's text is rendered, our placeholders start with this, which no YAML file can hold.
+_MARK = "\0"
 
 
 @dataclass(frozen=True)
@@ -46,9 +55,22 @@ class Slots:
     msvc: str = ""  # the directory that --msvc names
 
     def fill(self, text: str) -> str:
-        return re.sub(
-            r"<(work|tools|ccache|base|jobs|nvcc_threads|msvc)>", lambda m: str(getattr(self, m[1])), text
-        )
+        return _PLACEHOLDER.sub(lambda found: "<" if found[1] == "lt" else str(getattr(self, found[1])), text)
+
+    @property
+    def prefix_map(self) -> str:
+        """Flags for gcc and clang that keep these paths out of a binary."""
+        paths = {self.work: "/matchforge/work", self.tools: "/matchforge/tools"}
+        return shlex.join(f"-ffile-prefix-map={real}={shown}" for real, shown in paths.items())
+
+
+def _marked(placeholder: str) -> str:
+    return placeholder.replace("<", _MARK)
+
+
+def _with_placeholders(rendered: str) -> str:
+    """Escape what a user typed that looks like a placeholder, and turn the marked ones into real ones."""
+    return _PLACEHOLDER.sub(r"<lt>\1>", rendered).replace(_MARK, "<")
 
 
 @dataclass(frozen=True)
@@ -128,21 +150,22 @@ def make_plan(recipe: Recipe) -> BuildPlan:
         components = _components(recipe)
         context = {
             **recipe.context,
-            **_FOLDERS,
-            "work": WORK,
-            "tools": prefixes(components, TOOLS),
-            "python_exe": _python_program(components, recipe),
-            "jobs": "<jobs>",
-            "nvcc_threads": "<nvcc_threads>",
+            **{name: _marked(f"{WORK}/{name}") for name in ("src", "build", "stage", "recipe")},
+            "work": _marked(WORK),
+            "tools": {name: _marked(prefix) for name, prefix in prefixes(components, TOOLS).items()},
+            "python_exe": _marked(_python_program(components, recipe)),
+            "jobs": _marked("<jobs>"),
+            "nvcc_threads": _marked("<nvcc_threads>"),
         }
         target = recipe.target
+        build_environment = _environment(recipe, components, context)
         plan = BuildPlan(
             recipe,
             make_label(recipe),
             components,
             tuple(_sources(recipe)),
-            _environment(recipe, components, context),
-            tuple(_step_commands(recipe, context)),
+            build_environment,
+            tuple(_step_commands(recipe, context, build_environment)),
             _job_memory(recipe),
             _packaging(recipe, context),
             _expectations(recipe),
@@ -153,13 +176,22 @@ def make_plan(recipe: Recipe) -> BuildPlan:
 
 
 def _key(plan: BuildPlan) -> str:
+    """A hash of all that can change the bytes, and of nothing else."""
+    recipe, target = plan.recipe, plan.recipe.target
+    listing = target.spec.sources[recipe.source].dependency_list
     return hash_data(
         {
             "plan": PLAN_VERSION,
             "label": plan.label.model_dump(),
             "components": [component.folder for component in plan.components],
-            "sources": [(file.digest, file.into, file.subdir, file.unpack) for file in plan.sources],
-            "files": plan.recipe.target.recipe_digest,
+            "installed": recipe.installed_tools,
+            "sources": [
+                (file.digest, file.into, file.subdir, file.take, file.unpack) for file in plan.sources
+            ],
+            "listed": listing and holds(listing.when, recipe.context) and _listing_facts(listing, recipe),
+            "sbom": [_described(entry) for entry in plan.inputs],
+            "summary": target.spec.description if plan.label.package else "",
+            "files": hash_fingerprints(target.recipe_fingerprints, recipe.builds_on_windows),
             "environment": asdict(plan.environment),
             "patches": [vars(patch) for patch in plan.patches],
             "commands": [(command.argv, command.cwd, command.env) for command in plan.commands],
@@ -170,6 +202,18 @@ def _key(plan: BuildPlan) -> str:
             },
         }
     )
+
+
+def _listing_facts(listing: DependencyList, recipe: Recipe) -> tuple[object, ...]:
+    """For a list that is read only once the source is fetched, these decide which inputs it adds."""
+    return listing.file, listing.into, expand(listing.skip, recipe.context)
+
+
+def _described(entry: Input) -> tuple[object, ...]:
+    """What the SBOM, which is inside the wheel, says of an input."""
+    origin = entry.conda or entry.pypi or entry.debian or entry.nuget
+    url = public_url(entry.url or entry.git or "")
+    return entry.name, entry.version, entry.filename, origin, url, entry.pin, entry.sha256, entry.sha1
 
 
 def _components(recipe: Recipe) -> tuple[LockedComponent, ...]:
@@ -221,14 +265,34 @@ def listed_downloads(recipe: Recipe, entries: tuple[Input, ...] | list[Input]) -
 
 
 def compiler_check(recipe: Recipe, components: tuple[LockedComponent, ...]) -> str:
-    """How ccache tells compilers apart: by the lock, as their bytes may hold the folder that they are in."""
-    compilers = [c.folder for c in components if c.spec.env.keys() & {"CC", "CXX", "CUDACXX"}]
+    """How ccache tells compilers apart: by the lock, as their bytes may hold the folder that they are in.
+
+    Any tool may be the compiler or its assembler, and so may a script of the target's own.
+    """
+    has_compiler = any(c.spec.env.keys() & {"CC", "CXX", "CUDACXX"} for c in components)
     from_installer = not recipe.msvc.found and any(component.spec.visual_studio for component in components)
-    return f"string:{hash_data(compilers)[:16]}" if compilers and not from_installer else "content"
+    if not has_compiler or from_installer or _names_own_compiler(recipe):
+        return "content"
+    tools = [component.folder for component in components if component.name != PYTHON]
+    return f"string:{hash_data([tools, recipe.installed_tools])[:16]}"
+
+
+def _names_own_compiler(recipe: Recipe) -> bool:
+    """Whether the compiler is a file in the work directory, which no lock of a tool describes."""
+    target = recipe.target.spec
+    steps = target.steps.values()
+    settings = [
+        f"{name}={value}" for env in (target.env, *(s.env for s in steps)) for name, value in env.items()
+    ]
+    settings += [str(item) for step in steps for item in step.run]
+    pattern = r"(\b(CC|CXX|CUDACXX)|_COMPILER(:\w+)?)=\{\{\s*(src|recipe|build|stage|work)\b"
+    return any(re.search(pattern, setting) for setting in settings)
 
 
 def _environment(recipe: Recipe, components: tuple[LockedComponent, ...], context: Context) -> Environment:
-    toolchain = environment(components, recipe.context, TOOLS)
+    toolchain = environment(components, recipe.context, _marked(TOOLS), _marked(MSVC))
+    own = {name: render(value, context) for name, value in recipe.target.spec.env.items()}
+    written = {name: _with_placeholders(value) for name, value in {**toolchain.variables, **own}.items()}
     variables = {
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TMP", "TEMP"), f"{WORK}/tmp"),
         "LC_ALL": "C.UTF-8",
@@ -250,19 +314,24 @@ def _environment(recipe: Recipe, components: tuple[LockedComponent, ...], contex
         "CCACHE_SLOPPINESS": "include_file_ctime",
         "CCACHE_STATSLOG": f"{WORK}/ccache.stats",
         "CCACHE_COMPILERCHECK": compiler_check(recipe, components),
-        **toolchain.variables,
-        **{name: render(value, context) for name, value in recipe.target.spec.env.items()},
+        **written,
     }
-    return replace(toolchain, variables=variables)
+    if "CCACHE_DEPEND" in variables:
+        lists = filter(None, [f"{WORK}/{HEADER_LIST}", variables.get("CCACHE_EXTRAFILES")])
+        variables["CCACHE_EXTRAFILES"] = (";" if recipe.builds_on_windows else ":").join(lists)
+    else:  # The direct mode would miss a new header that comes earlier in the include path.
+        variables["CCACHE_NODIRECT"] = "1"
+    directories = (tuple(map(_with_placeholders, group)) for group in (toolchain.path, toolchain.libraries))
+    return Environment(variables, *directories)
 
 
 def _patches(recipe: Recipe, context: Context) -> Iterator[PatchFile]:
     for patch in recipe.target.spec.sources[recipe.source].patches:
         if holds(patch.when, context):
             file = render(patch.file, context)
-            if not file.startswith(WORK):
+            if not file.startswith(context["work"]):
                 file = f"{context['recipe']}/{_recipe_file(recipe, file)}"
-            yield PatchFile(file.removeprefix(f"{WORK}/"), patch.dir)
+            yield PatchFile(file.removeprefix(f"{context['work']}/"), patch.dir)
 
 
 def _recipe_file(recipe: Recipe, name: str) -> str:
@@ -273,12 +342,25 @@ def _recipe_file(recipe: Recipe, name: str) -> str:
     return name
 
 
-def _step_commands(recipe: Recipe, context: Context) -> Iterator[Command]:
+def _step_commands(recipe: Recipe, context: Context, common: Environment) -> Iterator[Command]:
     for name, step in recipe.target.spec.steps.items():
-        if holds(step.when, context) and (argv := expand(step.run, context)):
-            env = {key: render(value, context) for key, value in step.env.items()}
-            cwd = render(step.cwd, context)
-            yield Command(name, argv, cwd if cwd.startswith("<") else f"{WORK}/{cwd}", env)
+        argv = tuple(map(_with_placeholders, expand(step.run, context))) if holds(step.when, context) else ()
+        if not argv:
+            continue
+        env = {key: _with_placeholders(render(value, context)) for key, value in step.env.items()}
+        if _configures_with_cmake(argv) and Version(recipe.toolchain.spec.gcc or "") >= "8":
+            # Only CMake adds these variables to its own flags. For other tools they would replace -O2.
+            for flags in ("CFLAGS", "CXXFLAGS"):
+                env[flags] = f"{env.get(flags, common.variables.get(flags, ''))} <prefix_map>".lstrip()
+        cwd = render(step.cwd, context)
+        if not cwd.startswith(_MARK):
+            cwd = f"{context['work']}/{cwd}"
+        yield Command(name, argv, _with_placeholders(cwd), env)
+
+
+def _configures_with_cmake(argv: tuple[str, ...]) -> bool:
+    other_modes = {"--build", "--install", "-E", "-P"}
+    return PurePosixPath(argv[0]).stem == "cmake" and other_modes.isdisjoint(argv)
 
 
 def _job_memory(recipe: Recipe) -> float:
@@ -291,7 +373,8 @@ def _job_memory(recipe: Recipe) -> float:
 
 def _packaging(recipe: Recipe, context: Context) -> Packaging:
     def relative(text: str) -> str:
-        return render(text, context).replace("\\", "/").removeprefix(f"{WORK}/")
+        path = render(text, context).replace("\\", "/")
+        return path.removeprefix(f"{context['work']}/").replace(_MARK, "<")
 
     def copies(rules: tuple[Copy, ...]) -> tuple[tuple[str, str], ...]:
         return tuple((relative(rule.path), relative(rule.to)) for rule in rules if holds(rule.when, context))
@@ -300,7 +383,7 @@ def _packaging(recipe: Recipe, context: Context) -> Packaging:
     return Packaging(
         built_wheel=relative(wheel.built) if wheel and wheel.built else None,
         wheel_files=copies(wheel.files) if wheel else (),
-        requires=expand(wheel.requires, context) if wheel else (),
+        requires=_requirements(recipe, context),
         loader=wheel.loader if wheel else None,
         sdk_files=copies(target.sdk.files) if target.sdk else (),
         licenses=copies(target.licenses),
@@ -308,6 +391,20 @@ def _packaging(recipe: Recipe, context: Context) -> Packaging:
         smoke_files=copies(target.smoke.files),
         smoke_requires=expand(target.smoke.requires, context),
     )
+
+
+def _requirements(recipe: Recipe, context: Context) -> tuple[str, ...]:
+    wheel = recipe.target.spec.wheel
+    requirements = expand(wheel.requires, context) if wheel else ()
+    for text in requirements:
+        try:
+            Requirement(" ".join(text.split()))
+        except InvalidRequirement:
+            where = recipe.target.document.where(("wheel", "requires"))
+            raise BadInput(
+                f"{where}: wheel.requires: {text!r} is not a requirement.", "Write it as for pip: numpy>=1.26"
+            ) from None
+    return requirements
 
 
 def _expectations(recipe: Recipe) -> Expectations:

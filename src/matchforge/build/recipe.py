@@ -38,6 +38,8 @@ class Recipe:
     local_source: LocalInput | None = None
     local_tensorrt: LocalInput | None = None
     msvc: MsvcChoice = MsvcChoice()
+    installed_tools: str = ""  # a hash of the tools that come from this machine, MSVC aside
+    depends_on_machine: bool = False  # False if the request, the specs and the locks alone decide the plan
 
     @cached_property
     def context(self) -> Context:
@@ -61,6 +63,10 @@ class Recipe:
     @property
     def any_python(self) -> bool:
         return not self.target.spec.wheel or self.target.spec.wheel.any_python
+
+    @property
+    def builds_on_windows(self) -> bool:
+        return self.toolchain.spec.runs_on == "windows"
 
     @property
     def own_code(self) -> Path | None:

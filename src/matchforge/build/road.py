@@ -1,5 +1,6 @@
 """One build, from its plan to its smoke test: fetch, toolchain, compile, package, audit, smoke."""
 
+import os
 import shutil
 from collections import Counter
 from collections.abc import Callable
@@ -12,21 +13,30 @@ from matchforge import console
 from matchforge.build import attest
 from matchforge.build.artifact import write_artifact
 from matchforge.build.describe import describe_msvc
-from matchforge.build.executor import Executor, Job, StepFailed
+from matchforge.build.executor import Executor, Job, StepFailed, components_of
 from matchforge.build.failure import with_reasons
+from matchforge.build.find_msvc import choose_msvc
 from matchforge.build.gather import gather
 from matchforge.build.host import HostExecutor
+from matchforge.build.installed_tools import hash_installed_tools
 from matchforge.build.plan import BuildPlan, Slots
 from matchforge.build.request import Options
 from matchforge.build.workspace import fill_work_folder, work_folder
 from matchforge.errors import BadInput, Failed, MachineLacks, MatchforgeError, nearest
-from matchforge.files import locked, replacing
-from matchforge.places import HOST_OS, cache_dir
-from matchforge.smoke.record import read_records
+from matchforge.files import locked, remove, replacing
+from matchforge.places import HOST_OS, cache_dir, user_path
+from matchforge.smoke.record import has_passed
 from matchforge.smoke.run import run_smoke
-from matchforge.spec.manifest import LOG, PROVENANCE, Manifest, read_manifest
+from matchforge.source_tree import changed_since_planning
+from matchforge.spec.manifest import LOG, PROVENANCE, Manifest, read_manifest, write_checksums
 from matchforge.spec.toolchain import PYTHON
-from matchforge.toolchain.install import install, not_installed, require_licenses, tools_dir
+from matchforge.toolchain.install import (
+    install,
+    not_installed,
+    require_licenses,
+    require_undamaged,
+    tools_dir,
+)
 
 
 def _docker() -> Executor:
@@ -74,7 +84,7 @@ class Outcome:
 
 
 def artifact_folder(plan: BuildPlan, options: Options) -> Path:
-    return Path(options.out).expanduser().resolve() / plan.label.folder_name
+    return user_path(options.out) / plan.label.folder_name
 
 
 def build(plan: BuildPlan, options: Options) -> Outcome:
@@ -86,8 +96,9 @@ def build(plan: BuildPlan, options: Options) -> Outcome:
     if label.toolchain.msvc:
         console.say(f"  {describe_msvc(plan)}")
     with locked(folder, f"building {folder.name}"):
-        manifest = already_built(folder, label.key)
+        manifest = current_artifact(folder, label.key)
         outcome = Outcome(folder, manifest, cached=True) if manifest else _compile(plan, options, folder)
+        remove(_previous(folder))
         if problems := outcome.manifest.audit.problems:
             raise Failed(
                 "The audit failed:\n" + "\n".join(f"  {problem}" for problem in problems),
@@ -98,14 +109,40 @@ def build(plan: BuildPlan, options: Options) -> Outcome:
     return outcome
 
 
+def current_artifact(folder: Path, key: str) -> Manifest | None:
+    """The artifact with this key, if there is one. The caller holds the folder's lock.
+
+    One with another key is hidden from `publish`, which would else release it after a failed rebuild. It is
+    kept until a build succeeds, and comes back if the change is undone.
+    """
+    if manifest := already_built(folder, key):
+        return manifest
+    previous = _previous(folder)
+    if manifest := already_built(previous, key):
+        remove(folder)
+        previous.rename(folder)
+    elif folder.exists():
+        remove(previous)
+        folder.rename(previous)
+    return manifest
+
+
+def _previous(folder: Path) -> Path:
+    return folder.with_name(f".{folder.name}.previous")
+
+
 def already_built(folder: Path, key: str) -> Manifest | None:
     """The folder's manifest, if it has this key and its files are whole."""
     try:
         manifest = read_manifest(folder)
-        whole = manifest.key == key and all(file.verify(folder) for file in manifest.files)
+        if manifest.key != key:
+            return None
+        for file in manifest.files:
+            file.verify(folder)
+        manifest.verify_companions(folder)
     except MatchforgeError:
         return None
-    return manifest if whole else None
+    return manifest
 
 
 def _compile(plan: BuildPlan, options: Options, folder: Path) -> Outcome:
@@ -116,7 +153,8 @@ def _compile(plan: BuildPlan, options: Options, folder: Path) -> Outcome:
     with console.step("fetch", timings):
         plan, paths = gather(plan, options, tools)
     log = folder.with_name(f"{folder.name}.log")
-    log.write_text("")
+    remove(log)  # A step of a killed build may still have it open.
+    log.touch()
     with work_folder() as work, ThreadPoolExecutor(1) as meanwhile:
         sbom = meanwhile.submit(attest.sbom, plan.label, plan.inputs)  # Its library is slow to load.
         job = Job(plan, options, work, Path(options.compiler_cache or cache_dir() / "ccache"), log, timings)
@@ -130,6 +168,7 @@ def _compile(plan: BuildPlan, options: Options, folder: Path) -> Outcome:
             executor.run(job)
         except StepFailed as failure:
             raise with_reasons(failure, log, work) from None
+        _require_same_tools(job, executor, started)
         statistics = _compiler_cache_use(work)
         with console.step("package", timings), replacing(folder, plan.label.key[:12]) as draft:
             draft.mkdir()
@@ -143,8 +182,26 @@ def _compile(plan: BuildPlan, options: Options, folder: Path) -> Outcome:
                 sources=sources,
             )
             (draft / PROVENANCE).write_bytes(record)
+            write_checksums(draft)
             shutil.move(log, draft / LOG)
     return Outcome(folder, manifest, False, timings=timings, compiler_cache=statistics)
+
+
+def _require_same_tools(job: Job, executor: Executor, started: datetime) -> None:
+    """Fail if the tools are no longer those that the key names."""
+    recipe = job.plan.recipe
+    try:
+        require_undamaged(components_of(executor, job.plan))
+        if hash_installed_tools(recipe) != recipe.installed_tools:
+            raise changed_since_planning("A tool that is installed on this machine")
+        if recipe.msvc.found and choose_msvc(recipe.toolchain, recipe.msvc.flag) != recipe.msvc:
+            raise changed_since_planning("MSVC")
+    except Failed:
+        # ccache has filed what they made under the name of the right tools.
+        for path in job.ccache.glob("?/?/**/*"):
+            if path.is_file() and os.path.getmtime(path) >= started.timestamp() - 2:
+                remove(path)
+        raise
 
 
 def _compiler_cache_use(work: Path) -> dict[str, int]:
@@ -159,11 +216,9 @@ def _compiler_cache_use(work: Path) -> dict[str, int]:
 
 def _smoke(plan: BuildPlan, options: Options, outcome: Outcome) -> str:
     hashes = {file.name: file.sha256 for file in outcome.manifest.files}
-    records = read_records(outcome.folder)
     under_wine = options.executor == "wine"
-    last = records[-1] if records else None
     # On Windows itself, a pass under Wine is no reason to skip the test.
-    if last and last.state == "passed" and last.files == hashes and not (last.wine and HOST_OS == "windows"):
+    if has_passed(outcome.folder, hashes, accept_wine=HOST_OS != "windows"):
         return "passed"
     record = run_smoke(
         outcome.folder,

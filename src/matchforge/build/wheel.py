@@ -3,6 +3,7 @@
 import ast
 import base64
 import csv
+import glob
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +14,7 @@ from matchforge.build.archive import write_zip
 from matchforge.build.plan import BuildPlan
 from matchforge.build.staging import stage
 from matchforge.errors import Failed
-from matchforge.files import hash_file, remove, walk_files, write_atomic
+from matchforge.files import hash_file, remove, utf8_name, walk_files, write_atomic
 from matchforge.inputs.archives import unpack
 from matchforge.spec.manifest import SBOM, Label
 from matchforge.spec.report import RuntimeLibrary
@@ -41,7 +42,7 @@ def _tag(label: Label) -> str:
 def stage_wheel(plan: BuildPlan, work: Path, tree: Path) -> None:
     stem = _stem(plan.label)
     if pattern := plan.packaging.built_wheel:
-        built = list(work.glob(pattern))
+        built = [work / name for name in glob.glob(pattern, root_dir=work, recursive=True)]
         if len(built) != 1:
             raise Failed(
                 f"The steps left {len(built)} wheels at {pattern}.", "Mend `wheel.built` in target.yaml."
@@ -71,7 +72,7 @@ def write_wheel(
     files = sorted(walk_files(tree), key=lambda file: file[1].is_relative_to(info))
     record = (f"{info.name}/RECORD", info / "RECORD")
     with record[1].open("w", encoding="utf-8", newline="") as stream:
-        rows = [(name, _record_hash(path), path.stat().st_size) for name, path in files]
+        rows = [(utf8_name(name), _record_hash(path), path.stat().st_size) for name, path in files]
         csv.writer(stream, lineterminator="\n").writerows([*rows, (record[0], "", "")])
     write_zip([*files, record], dest)
 

@@ -12,6 +12,7 @@ from matchforge.build.executor import Executor, Job, StepFailed, missing_program
 from matchforge.build.host import fixed_umask
 from matchforge.build.plan import BuildPlan, Command, Slots, compiler_check
 from matchforge.build.resources import usable_cores, usable_memory_gib
+from matchforge.build.workspace import before_step
 from matchforge.errors import BadInput
 from matchforge.spec.lock import Input
 from matchforge.toolchain.environment import Environment
@@ -62,6 +63,7 @@ class WineExecutor(Executor):
                 toolchain.add_import_libraries(prefix, plan.components, environment)
                 environment = _with_compiler_cache(job, prefix, environment)
                 for command in plan.commands:
+                    before_step(plan, prefix.linux_path(_WORK))
                     _run(command.filled(slots), environment, prefix, job)
 
 

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from matchforge import process
 from matchforge.errors import MatchforgeError
+from matchforge.places import KERNEL_MODULE, smi_directories
 from matchforge.spec.machine import Gpu
 
-_KERNEL_MODULE = Path("/proc/driver/nvidia/version")
+_KERNEL_MODULE = Path(KERNEL_MODULE)
 _DOTTED = r"[0-9]+(?:\.[0-9]+)+"
 _PATIENCE = 30  # seconds; with persistence mode off, each GPU takes a few to wake
 
@@ -38,15 +39,14 @@ def detect_driver() -> Driver:
     fault = "" if version or not smi else said.strip().partition("\n")[0].strip() or "it printed nothing"
     if not (version := version or (None if fault else _kernel_module())):
         return Driver(fault=fault)
-    return Driver(
-        version, _gpus(_run(sys.executable, "-I", Path(__file__).with_name("payload") / "ask_driver.py"))
-    )
+    answer = _run(sys.executable, "-I", Path(__file__).with_name("payload") / "ask_driver.py")
+    gpus = _gpus(answer)
+    # nvidia-smi shows its version only where there is a GPU.
+    return Driver(version, gpus, "it names no GPU that CUDA can use" if smi and not gpus else "")
 
 
 def _find_smi() -> str | None:
-    """Older Windows drivers and WSL put it off PATH."""
-    usual = Path(os.environ.get("PROGRAMFILES", "/"), "NVIDIA Corporation", "NVSMI"), Path("/usr/lib/wsl/lib")
-    return shutil.which("nvidia-smi") or shutil.which("nvidia-smi", path=os.pathsep.join(map(str, usual)))
+    return shutil.which("nvidia-smi", path=os.pathsep.join(smi_directories()))
 
 
 def _run(*argv: str | Path) -> str:

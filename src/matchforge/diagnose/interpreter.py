@@ -22,6 +22,8 @@ class Interpreter:
     cpu: str
     base_prefix: Path
     path: tuple[Path, ...]
+    full_version: str = ""
+    abi: str | None = None  # only an unusual one, such as cp313t
 
     @classmethod
     def of(cls, program: Path | None) -> "Interpreter":
@@ -38,6 +40,8 @@ class Interpreter:
             _CPUS.get(cpu, cpu),
             to_path(facts["base_prefix"]),
             tuple(map(to_path, facts["path"])),
+            facts.get("full_version", ""),
+            facts.get("abi"),
         )
 
     def find(self, pattern: str) -> list[Path]:

@@ -10,6 +10,7 @@ BLOCK = 1 << 20
 OVERLAP = 4096  # of a line longer than a block, this much is seen twice, so that no message is cut in two
 
 _COLOUR = re.compile(rb"\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B)")
+_NO_BREAK_SPACE = "\xa0".encode()
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
 _MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -37,10 +38,12 @@ def _clean(block: bytes) -> bytes:
     # `>>` in PowerShell 5 appends UTF-16 to a narrow file; without its zeros, the ASCII in it is readable.
     block = block.replace(b"\0", b"") if b"\0" in block else block
     block = _COLOUR.sub(b"", block) if b"\x1b" in block else block
-    if block.isascii() or _is_utf8(block):
+    if block.isascii():
         return block
-    # One log can hold both: Python writes UTF-8, and the compiler that it starts writes the code page.
-    return b"\n".join(line if line.isascii() else _to_utf8(line) for line in block.split(b"\n"))
+    if not _is_utf8(block):
+        # One log can hold both: Python writes UTF-8, and the compiler that it starts writes the code page.
+        block = b"\n".join(line if line.isascii() else _to_utf8(line) for line in block.split(b"\n"))
+    return block.replace(_NO_BREAK_SPACE, b" ")  # from a web page or an email
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -4,12 +4,23 @@ import os
 import re
 import sys
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from matchforge.diagnose.driver import Driver, detect_driver
 from matchforge.diagnose.interpreter import Interpreter
+from matchforge.errors import MachineLacks
 from matchforge.places import HOST_OS
 from matchforge.spec.machine import Machine
+
+_CPU_INFO = Path("/proc/cpuinfo")
+# What x86-64-v1 to -v4 each add, by the x86-64 psABI, under Linux's names.
+_CPU_LEVELS = (
+    "lm cmov cx8 fpu fxsr mmx sse sse2",
+    "cx16 lahf_lm popcnt pni sse4_1 sse4_2 ssse3",
+    "avx avx2 bmi1 bmi2 f16c fma abm movbe xsave",
+    "avx512f avx512bw avx512cd avx512dq avx512vl",
+)
 
 
 def detect_machine(interpreter: Path | None = None) -> Machine:
@@ -28,7 +39,28 @@ def describe(python: Interpreter, driver: Driver) -> Machine:
         gpus=driver.gpus,
         torch=torch,
         torch_cuda=torch_cuda,
+        cpu_level=_cpu_level(),
+        python_abi=python.abi,
+        driver_fault=driver.fault or None,
     )
+
+
+def require_working_driver(machine: Machine, otherwise: str) -> None:
+    """A broken driver hides the GPUs, and must not pass for a machine that has none."""
+    if machine.driver_fault:
+        raise MachineLacks(
+            f"nvidia-smi cannot reach the NVIDIA driver: {machine.driver_fault}",
+            f"Fix the driver (after an upgrade, restart the machine), or {otherwise}.",
+        )
+
+
+def _cpu_level() -> int | None:
+    """Only Linux's binaries declare the level that they need, so only there is it looked up."""
+    with suppress(OSError), _CPU_INFO.open(errors="replace") as info:
+        flags = set(next((line for line in info if line.startswith("flags")), "").split())
+        met = takewhile(lambda needed: flags.issuperset(needed.split()), _CPU_LEVELS)
+        return len(list(met)) or None
+    return None
 
 
 def _glibc() -> str | None:

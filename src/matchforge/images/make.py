@@ -16,7 +16,7 @@ from matchforge.images.dockerfile import DockerImage
 from matchforge.images.machine import UPLOAD, MachineImage
 from matchforge.images.templates import write_files
 from matchforge.inputs.fetch import fetch
-from matchforge.places import cache_dir
+from matchforge.places import cache_dir, user_path
 from matchforge.spec.load import load_toolchain
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import load_settings
@@ -110,7 +110,7 @@ def _packer(order: Order, contents: Contents) -> Result:
         return _rendered(image.files(), order.render)
     packer.find_packer()
     require_licenses(contents.components, order.accept_licenses)
-    folder, records = cache_dir() / "images" / image.name, Path(order.out).expanduser().resolve() / "images"
+    folder, records = cache_dir() / "images" / image.name, user_path(order.out) / "images"
     records.mkdir(parents=True, exist_ok=True)
     with locked(folder, f"making {image.name}"):
         remove(folder)
@@ -124,7 +124,7 @@ def _packer(order: Order, contents: Contents) -> Result:
 
 
 def _machine_image(order: Order, contents: Contents) -> MachineImage:
-    path = Path(order.driver).expanduser()
+    path = user_path(order.driver)
     entry = (
         driver.read_driver(path, order.toolchain) if order.driver else driver.locked_driver(order.toolchain)
     )
@@ -168,7 +168,7 @@ def _record(image: MachineImage, made: str, path: Path) -> Result:
 
 
 def _rendered(files: dict[str, str], place: str) -> Result:
-    folder = Path(place).expanduser().resolve()
+    folder = user_path(place)
     # The scripts install every component that they find, so an earlier lock's must not stay.
     for pattern in ("components/*/component.json", "driver/input.json"):
         for old in [*folder.glob(pattern), *folder.glob(f"{UPLOAD}/{pattern}")]:

@@ -7,8 +7,10 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from matchforge import process
+from matchforge.redaction import redact as redact
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings
 
@@ -19,10 +21,18 @@ _ASK_PIP = (
 )
 
 
-def redact(text: str) -> str:
-    """Text with the passwords, tokens and signatures of its addresses removed."""
-    text = re.sub(r"(\w+://)[^/\s]*@", r"\1***@", text)
-    return re.sub(r"/t/[^/\s]+/", "/t/***/", re.sub(r"(?<=[\w/])\?[^\s'\")]*=[^\s'\")]*", "?***", text))
+def public_url(url: str) -> str:
+    """A URL without its login or query, either of which may be a credential."""
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()
+
+
+def certificate_variables() -> dict[str, str]:
+    """SSL_CERT_FILE under the names that requests, pip, twine and Git read, where those are not set."""
+    bundle = os.environ.get("SSL_CERT_FILE")
+    if not bundle or os.environ.get("CURL_CA_BUNDLE"):
+        return {}
+    return {name: bundle for name in ("REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO") if not os.environ.get(name)}
 
 
 def as_url(address: str, settings: Settings) -> str:

@@ -15,7 +15,7 @@ from typing import IO, Literal, NamedTuple
 from urllib.parse import unquote
 
 from matchforge.errors import BadInput
-from matchforge.files import remove
+from matchforge.files import local_name, remove
 
 MAX_BYTES = 64 << 30
 MAX_MEMBERS = 1_000_000
@@ -78,7 +78,7 @@ def _refusal(archive: Path, reason: str) -> BadInput:
 
 
 def _parts(name: str, archive: Path) -> tuple[str, ...]:
-    parts = tuple(part for part in name.replace("\\", "/").split("/") if part not in ("", "."))
+    parts = tuple(part for part in local_name(name).replace("\\", "/").split("/") if part not in ("", "."))
     drive = name[1:2] == ":" or os.name == "nt" and ":" in name
     if name.startswith(("/", "\\")) or ".." in parts or drive or "\0" in name:
         raise _refusal(archive, f"{name!r} leads outside its folder")
@@ -136,11 +136,12 @@ def _link(links: list[tuple[Path, _Member]], scratch: Path, root: Path, archive:
     links = [(path, member) for path, member in links if path.is_relative_to(root)]
     for path, member in links:
         hard = member.kind == "hardlink"
+        link = local_name(member.link)
         target = check(
-            scratch.joinpath(*_parts(member.link, archive)) if hard else path.parent / member.link, member
+            scratch.joinpath(*_parts(member.link, archive)) if hard else path.parent / link, member
         )
         if not hard and os.name != "nt":
-            path.symlink_to(member.link)
+            path.symlink_to(link)
         elif target.is_file() and target != path:  # Windows lets only administrators make symbolic links.
             shutil.copy(target, path)
     for path, member in links:  # A later link can change where an earlier one leads.
@@ -212,7 +213,7 @@ def _tar_members(stream: IO[bytes]) -> Iterator[_Member]:
         tarfile.SYMTYPE: "symlink",
         tarfile.LNKTYPE: "hardlink",
     }
-    with tarfile.open(fileobj=stream, mode="r:*") as archive:
+    with tarfile.open(fileobj=stream, mode="r:*", encoding="utf-8") as archive:
         for info in archive:
             if info.isreg() or info.type in kinds:  # Devices and pipes are left out.
                 kind = kinds.get(info.type) or "file"

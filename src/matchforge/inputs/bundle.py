@@ -12,7 +12,7 @@ from matchforge.files import locked, remove, replacing
 from matchforge.inputs import cache
 from matchforge.inputs.archives import is_damage
 from matchforge.inputs.lease import hold_cache
-from matchforge.places import cache_dir
+from matchforge.places import cache_dir, user_path
 from matchforge.spec.document import MAX_BYTES
 from matchforge.spec.lock import Input
 from matchforge.spec.model import Stored
@@ -56,7 +56,7 @@ def take_from_bundle(path: Path, wanted: Iterable[Input]) -> None:
 def names_at_hand(bundle: str, offline: bool) -> set[str]:
     """The names of the files that were put by for this machine, which need no registry."""
     if bundle:
-        return {entry.filename for entry in read_bundle(Path(bundle).expanduser()).inputs}
+        return {entry.filename for entry in read_bundle(user_path(bundle)).inputs}
     settings = load_settings()
     folders = [cache_dir() / "files"] if offline else []
     if (mirror := settings.mirrors.get("files")) and "://" not in mirror:

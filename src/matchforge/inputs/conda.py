@@ -2,13 +2,14 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from matchforge import process
 from matchforge.errors import Failed, Incompatible, MachineLacks
+from matchforge.files import remove
 from matchforge.inputs.addresses import conda_channel, redact
 from matchforge.inputs.lease import hold_cache
 from matchforge.places import cache_dir
@@ -41,6 +42,12 @@ def install(packages: Sequence[Path], prefix: Path, os: str, final_prefix: str |
         raise Failed(
             f"Cannot install into {prefix}: {answer['error']}", "Check the free disk space, and run again."
         )
+
+
+def forget_unpacked(packages: Iterable[str]) -> None:
+    """Have these unpacked again when they are next installed. Each is `name-version-build`."""
+    for package in set(packages):
+        remove(cache_dir() / "conda" / package)
 
 
 def _ask_rattler(action: str, os: str, cache: Path, request: dict[str, Any]) -> Any:

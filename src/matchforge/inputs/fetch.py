@@ -153,7 +153,7 @@ class _Downloader:
         if entry.git:
             repository = location or entry.git
             git.export(entry.model_copy(update={"git": repository}), partial, self.settings, self.find_git)
-            return cache.admit(entry, partial, repository)
+            return cache.admit(entry, partial, addresses.redact(repository))
         url = addresses.redirected(location, self.settings) if location else _origin(entry, self.settings)
         return self._download(entry, url, partial)
 

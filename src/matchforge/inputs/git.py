@@ -9,7 +9,7 @@ from pathlib import Path
 from matchforge import process
 from matchforge.errors import Failed, MachineLacks
 from matchforge.files import remove, walk_files
-from matchforge.inputs.addresses import redact, redirected, vendor_mirrors
+from matchforge.inputs.addresses import certificate_variables, redact, redirected, vendor_mirrors
 from matchforge.inputs.transfer import NotThere
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings
@@ -40,6 +40,7 @@ def _check_out(entry: Input, clone: Path, program: str, settings: Settings, *, s
     git = [program, *(part for setting in config for part in ("-c", setting))]
     outer_repository = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     env = {key: value for key, value in os.environ.items() if key not in outer_repository}
+    env |= certificate_variables()
     commit, depth = str(entry.commit), ["--depth=1"] if shallow else []
     remove(clone)
     clone.mkdir(parents=True)

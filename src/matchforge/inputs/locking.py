@@ -58,8 +58,9 @@ def _resolve(part: Part) -> tuple[Input, ...]:
         entries += nvidia.archives(part.redist, load_settings())
     if part.conda:
         entries += conda.solve(part.conda, part.os)
-    for wheel, path in fetch_wheels(part.wheels, part.os, part.python).items():
-        entries.append(_pinned(wheel).model_copy(update={"size": path.stat().st_size}))
+    if part.wheels:
+        for wheel, path in fetch_wheels(part.wheels, part.os, part.python).items():
+            entries.append(_pinned(wheel).model_copy(update={"size": path.stat().st_size}))
     return tuple(entries)
 
 

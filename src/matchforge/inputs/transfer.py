@@ -11,8 +11,8 @@ import requests
 import tenacity
 import urllib3
 
-from matchforge.errors import Failed, MachineLacks
-from matchforge.inputs.addresses import redact
+from matchforge.errors import BadInput, Failed, MachineLacks
+from matchforge.inputs.addresses import certificate_variables, redact
 
 T = TypeVar("T")
 Progress = Callable[[int], None]
@@ -20,6 +20,8 @@ Progress = Callable[[int], None]
 ATTEMPTS = 5
 BACKOFF = tenacity.wait_random_exponential(multiplier=0.5, max=10)
 _TIMEOUT = (15, 180)
+_BAD_CERTIFICATE = "CERTIFICATE_VERIFY_FAILED"
+CERTIFICATE_FIX = "If the server has a private certificate authority, name its PEM file in SSL_CERT_FILE."
 _MIRROR_FIX = "Check the network, or name a mirror under `mirrors` in matchforge.yaml."
 
 
@@ -40,16 +42,16 @@ _TRANSPORT_FAULTS = (
 )
 
 
-def read(url: str) -> tuple[bytes, str]:
+def read(url: str, *, attempts: int = 0) -> tuple[bytes, str]:
     """A small document, and the address that it finally came from."""
     if url.startswith("file:"):
         return _local(url).read_bytes(), url
 
     def attempt() -> tuple[bytes, str]:
-        response = _checked(requests.get(url, timeout=_TIMEOUT), url)
+        response = _checked(_get(url), url)
         return response.content, response.url if response.history else url
 
-    return _retrying(attempt, url)
+    return _retrying(attempt, url, attempts)
 
 
 def download(url: str, partial: Path, progress: Progress, size: int | None = None) -> None:
@@ -63,7 +65,7 @@ def download(url: str, partial: Path, progress: Progress, size: int | None = Non
 def _continue(url: str, partial: Path, progress: Progress, size: int | None) -> None:
     have = partial.stat().st_size if partial.exists() else 0
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
-    with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT) as response:
+    with _get(url, headers, stream=True) as response:
         if response.status_code == 416:  # Nothing is left; the hash says whether the file is whole.
             return
         _checked(response, url)
@@ -73,6 +75,16 @@ def _continue(url: str, partial: Path, progress: Progress, size: int | None) -> 
                 progress(sink.tell())
                 if size and sink.tell() > size:  # It is some other file, and may never end.
                     return
+
+
+def _get(url: str, headers: dict[str, str] | None = None, *, stream: bool = False) -> requests.Response:
+    verify = certificate_variables().get("REQUESTS_CA_BUNDLE", True)
+    login = requests.utils.get_auth_from_url(url)
+    try:  # requests would encode a login as Latin-1.
+        auth = tuple(part.encode() for part in login) if not "".join(login).isascii() else None
+        return requests.get(url, headers=headers, stream=stream, timeout=_TIMEOUT, verify=verify, auth=auth)  # type: ignore[arg-type]
+    except UnicodeError:
+        raise BadInput(f"The login for {redact(url)} cannot be sent.", "Write it in ASCII.") from None
 
 
 def _local(url: str) -> Path:
@@ -95,17 +107,21 @@ def _checked(response: requests.Response, url: str) -> requests.Response:
     return response
 
 
-def _retrying(attempt: Callable[[], T], url: str) -> T:
+def _retrying(attempt: Callable[[], T], url: str, attempts: int = 0) -> T:
     retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(_TRANSPORT_FAULTS),
-        stop=tenacity.stop_after_attempt(ATTEMPTS),
+        retry=tenacity.retry_if_exception_type(_TRANSPORT_FAULTS)
+        & tenacity.retry_if_exception(lambda error: _BAD_CERTIFICATE not in str(error)),
+        stop=tenacity.stop_after_attempt(attempts or ATTEMPTS),
         wait=BACKOFF,
         reraise=True,
     )
     try:
         return retrying(attempt)
     except (requests.ConnectionError, requests.Timeout) as error:
-        raise MachineLacks(redact(f"Cannot reach {url}: {error}"), _MIRROR_FIX) from None
+        fix = CERTIFICATE_FIX if _BAD_CERTIFICATE in str(error) else _MIRROR_FIX
+        raise MachineLacks(redact(f"Cannot reach {url} ({error})"), fix) from None
+    except ValueError:  # The URL is not repeated: in a malformed one, the password could be anywhere.
+        raise BadInput("A URL is malformed.", "Check the flags, the spec and `mirrors`.") from None
     except (*_TRANSPORT_FAULTS, requests.RequestException) as error:
         raise Failed(
             redact(f"Downloading {url} failed: {error}"), f"Run again to resume. {_MIRROR_FIX}"

@@ -55,16 +55,16 @@ def _standing(cell: Cell, release: Release | None) -> tuple[str, str]:
         return "refused", cell.refusal
     if not release:
         return "to build", ""
-    # With the builder's own MSVC, the key cannot be known here, so the name decides.
-    if release.key != cell.plan.label.key and not _uses_builders_msvc(cell.plan, cell.request.msvc):
+    # With the builder's own tools, the key cannot be known here, so the name decides.
+    if release.key != cell.plan.label.key and not _uses_builders_tools(cell.plan, cell.request.msvc):
         return "to build", _TAKEN
     return ("published", "") if release.yanked is None else ("yanked", "A rebuild needs a new build_number.")
 
 
-def _uses_builders_msvc(plan: BuildPlan, asked: str) -> bool:
-    if asked not in ("", "locked"):
-        return bool(plan.label.toolchain.msvc)
-    return any(component.spec.visual_studio for component in plan.components)
+def _uses_builders_tools(plan: BuildPlan, msvc: str) -> bool:
+    if msvc not in ("", "locked") and plan.label.toolchain.msvc:
+        return True
+    return not all(component.private for component in plan.components)
 
 
 def _write_outputs(jobs: list[dict[str, Any]], store: str) -> None:

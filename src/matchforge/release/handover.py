@@ -63,10 +63,10 @@ def hand_over(plan: BuildPlan, store: str = "", msvc: str = "", executor: str = 
 
 
 def _key_on_any_machine(plan: BuildPlan) -> str:
-    """Only the builder knows an installed MSVC, or one in a folder, so the key is compared without it."""
-    if plan.recipe.msvc.kind == "locked":
+    """Only the builder knows the tools that it has installed, so the key is compared without them."""
+    if plan.recipe.msvc.kind == "locked" and not plan.recipe.installed_tools:
         return plan.label.key
-    return make_plan(replace(plan.recipe, msvc=MsvcChoice())).label.key
+    return make_plan(replace(plan.recipe, msvc=MsvcChoice(), installed_tools="")).label.key
 
 
 def take_over(variable: str, chooser: Chooser) -> tuple[Request, BuildPlan, str]:

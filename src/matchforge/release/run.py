@@ -1,5 +1,6 @@
 """Builds cells, doing only what is missing: one that is in the store is downloaded."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -42,7 +43,7 @@ class Runner:
         self.store = _reachable(store, options.offline)
         self.options = replace(options, source_store=store) if self.store else options
         releases = read_catalogue(self.store, must_exist=False).releases if self.store else ()
-        self._published = {release.key for release in releases if release.yanked is None}
+        self._published = {release.key for release in releases if release.is_available}
 
     def run_one(self, cell: Cell) -> Result:
         """Raises if it fails."""
@@ -68,7 +69,7 @@ class Runner:
         """Stop now, and not hours from now, for a licence or an input."""
         due: dict[Options, list[BuildPlan]] = defaultdict(list)
         for cell in cells:
-            if cell.plan and cell.plan.label.key not in self._published and not self._have(cell.plan):
+            if cell.plan and not self._have(cell.plan) and cell.plan.label.key not in self._published:
                 due[self._options(cell)].append(cell.plan)
         components = (component for plans in due.values() for plan in plans for component in plan.components)
         require_licenses(not_installed(components), self.options.accept_licenses)
@@ -100,7 +101,11 @@ class Runner:
         )
 
     def _have(self, plan: BuildPlan) -> bool:
-        return bool(road.already_built(road.artifact_folder(plan, self.options), plan.label.key))
+        folder = road.artifact_folder(plan, self.options)
+        if not folder.parent.is_dir():  # Taking the lock would make it.
+            return False
+        with locked(folder, f"building {folder.name}"):
+            return bool(road.current_artifact(folder, plan.label.key))
 
     def _download(self, plan: BuildPlan) -> bool:
         folder = road.artifact_folder(plan, self.options)
@@ -119,7 +124,7 @@ def exit_code(results: Sequence[Result]) -> int:
 
 
 def _reachable(address: str, offline: bool) -> Store | None:
-    if offline and "://" in address and not address.lower().startswith("file:"):
+    if offline and re.match(r"(s3|https?)://", address, re.IGNORECASE):
         console.say("Offline, so the store is not used.")
         return None
     return open_store(address) if address else None

@@ -14,6 +14,7 @@ from matchforge.build.road import executor_named
 from matchforge.errors import Incompatible, MachineLacks
 from matchforge.inputs.bundle import read_bundle
 from matchforge.inputs.fetch import fetch
+from matchforge.places import user_path
 from matchforge.release.cells import Cell
 from matchforge.spec.load import locating_faults
 from matchforge.spec.lock import Input
@@ -91,5 +92,5 @@ def _naming_the_bundle(bundle: str) -> Iterator[None]:
     except MachineLacks as lack:
         if not bundle:
             raise
-        made_for = ", ".join(read_bundle(Path(bundle).expanduser()).made_for)
+        made_for = ", ".join(read_bundle(user_path(bundle)).made_for)
         raise MachineLacks(f"{lack.cause}\n{bundle} was made for {made_for}.", lack.fix) from None

@@ -1,18 +1,20 @@
 """What one smoke test found. Records are added to an artifact folder, and never changed."""
 
 import os
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, Self
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field
 
+from matchforge.files import hash_data
 from matchforge.spec.machine import Machine
 from matchforge.spec.manifest import RECORDS_FOLDER
-from matchforge.spec.model import FileName, Model, Sha256, Stored, without_unset
+from matchforge.spec.model import FileName, OpenModel, Sha256, Stored, later_field
 
 
-class Check(Model):
+class Check(OpenModel):
     name: str
     passed: bool
     error: float | None = None  # None: the check compares no numbers, or they were not finite
@@ -31,20 +33,49 @@ class SmokeRecord(Stored):
     machine: Machine | None = None
     libraries: tuple[str, ...] = ()  # really loaded
     checks: tuple[Check, ...] = ()
-    wine: str | None = None  # its version, if the test ran under Wine and not on Windows
+    wine: str | None = later_field()  # its version, if the test ran under Wine and not on Windows
+    clears: tuple[str, ...] = later_field(())  # the ids of the failed records that this pass came after
 
-    @model_serializer(mode="wrap")
-    def _serialize(self, handler: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return without_unset(handler(self), "wine")
+    @property
+    def id(self) -> str:
+        return hash_data([self.time.timestamp(), self.state, self.reason, self.files])[:16]
+
+    def after_failures_in(self, artifact: Path, present: Collection[str]) -> Self:
+        """This record, clearing the failures that it disproves. `present` names the files that the test had.
+
+        No clock can order the records of two machines. But a failure that is in the folder came first.
+        """
+        if self.state != "passed":
+            return self
+        disproved = [
+            failure.id
+            for failure in standing_failures(read_records(artifact))
+            if failure.files.keys() <= set(present) and (failure.wine or not self.wine)
+        ]
+        return self.model_copy(update={"clears": tuple(sorted({*self.clears, *disproved}))})
 
     def add_to(self, artifact: Path) -> Path:
         """The name is unique, so that the records of several machines can be copied into one folder."""
         name = f"{self.time.astimezone(UTC):%Y%m%dT%H%M%S}-{self.state}-{os.urandom(4).hex()}.json"
-        self.write(path := artifact / RECORDS_FOLDER / name)
+        path = artifact / RECORDS_FOLDER / name
+        self.after_failures_in(artifact, self.files).write(path)
         return path
 
 
 def read_records(artifact: Path) -> list[SmokeRecord]:
-    """Oldest first."""
-    records = map(SmokeRecord.read, sorted((artifact / RECORDS_FOLDER).glob("*.json")))
+    """In the order of their own times, which is good for showing them and for nothing else."""
+    records = map(SmokeRecord.read, sorted((artifact / RECORDS_FOLDER).glob("[!.]*.json")))
     return sorted(records, key=lambda record: record.time.timestamp())
+
+
+def standing_failures(records: Sequence[SmokeRecord]) -> list[SmokeRecord]:
+    """The failures of some file that no pass has cleared."""
+    cleared = {failure for record in records if record.state == "passed" for failure in record.clears}
+    return [it for it in records if it.state == "failed" and it.files and it.id not in cleared]
+
+
+def has_passed(artifact: Path, hashes: Mapping[str, str], *, accept_wine: bool) -> bool:
+    """Whether all these files have passed together, with no failure standing."""
+    records = read_records(artifact)
+    passes = [record for record in records if record.state == "passed" and record.files == hashes]
+    return any(accept_wine or not record.wine for record in passes) and not standing_failures(records)

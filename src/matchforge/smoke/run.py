@@ -6,26 +6,30 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib import metadata
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from packaging.specifiers import SpecifierSet
-
 from matchforge import console
 from matchforge.compat.gpu import why_not_runnable
+from matchforge.compat.versions import numbers
 from matchforge.diagnose.driver import Driver, detect_driver
 from matchforge.diagnose.interpreter import Interpreter
 from matchforge.diagnose.machine import describe
 from matchforge.errors import BadInput, Failed, Incompatible, MachineLacks, MatchforgeError
 from matchforge.inputs.archives import unpack
+from matchforge.inputs.resolver import allows_python
 from matchforge.smoke import runtime, sandbox, under_wine
-from matchforge.smoke.record import SmokeRecord
+from matchforge.smoke.installation import Requirements, WheelRefused, pip_install
+from matchforge.smoke.record import Check, SmokeRecord
 from matchforge.smoke.script import Job, Outcome, explained, run_script
 from matchforge.spec.machine import Machine
 from matchforge.spec.manifest import ArtifactFile, Manifest, read_manifest
 from matchforge.wine.prefix import Prefix, private_prefix
 
 _NO_GPU = "It needs a Windows machine with a GPU."
+_MOST_CHECKS, _MOST_FAULTS = 10_000, 50  # in a record, which must stay small enough to read
 
 
 def run_smoke(
@@ -54,6 +58,8 @@ def run_smoke(
         else:
             python = Interpreter.of(interpreter)
             machine = describe(python, detect_driver() if manifest.toolchain.cuda else Driver())
+            if not manifest.audit.cpu_level:  # The first release would refuse a record with this key.
+                machine = machine.model_copy(update={"cpu_level": None})
         if not prefix and (reason := _waits_for(manifest, machine)):
             record = SmokeRecord(state="pending", reason=reason, machine=machine)
         else:
@@ -62,6 +68,8 @@ def run_smoke(
             record = test.run(library_dirs)
     if prefix:
         record = record.model_copy(update={"wine": prefix.wine.version})
+    present = [file.name for file in manifest.files if (artifact / file.name).exists()]
+    record = record.after_failures_in(artifact, present)
     record.add_to(artifact)
     if require_gpu and record.state == "pending":
         raise MachineLacks(record.reason, "Run the smoke test on such a machine.")
@@ -78,6 +86,12 @@ def _require_executor(executor: str, manifest: Manifest) -> None:
 def _waits_for(manifest: Manifest, machine: Machine) -> str | None:
     if manifest.os != machine.os:
         return f"It needs a {manifest.os.title()} machine{' with a GPU' if manifest.toolchain.cuda else ''}."
+    if (level := manifest.audit.cpu_level) and level > (machine.cpu_level or 0):
+        return f"It needs an x86-64-v{level} CPU."
+    if (glibc := manifest.toolchain.glibc) and numbers(glibc) > numbers(machine.glibc or ""):
+        return f"It needs glibc {glibc}, and this machine has {machine.glibc or 'none'}."
+    if manifest.toolchain.cuda and machine.driver_fault:
+        return f"It needs an NVIDIA GPU, and nvidia-smi cannot reach the driver: {machine.driver_fault}"
     if manifest.toolchain.cuda and not machine.gpus:
         return f"It needs an NVIDIA GPU, and this machine has no {'GPU' if machine.driver else 'driver'}."
     return None
@@ -90,12 +104,25 @@ def _require_fit(manifest: Manifest, python: Interpreter) -> None:
             "Give --interpreter the path of a 64-bit x86 Python.",
         )
     needed = f"=={manifest.python}.*" if manifest.python else manifest.requires_python or ">=3.7"
-    if f"{python.version}.99" not in SpecifierSet(needed):
+    if manifest.audit.abi3_python:
+        needed += f",>={manifest.audit.abi3_python}"
+    if python.abi and (manifest.python or manifest.audit.abi3_python):
+        raise Incompatible(
+            f"The wheel is for the usual CPython, and {python.executable} is {python.abi}.",
+            "Give --interpreter the path of another Python.",
+        )
+    if not allows_python(needed, python.version):
         wanted = manifest.python or needed
         raise Incompatible(
             f"The wheel is for Python {wanted}, and {python.executable} is {python.version}.",
             f"Give --interpreter the path of a Python {wanted}.",
         )
+
+
+def _shortened(checks: tuple[Check, ...]) -> tuple[Check, ...]:
+    if len(checks) <= _MOST_CHECKS:
+        return checks
+    return tuple(sorted(checks, key=lambda check: check.passed)[:_MOST_CHECKS])
 
 
 @dataclass
@@ -123,9 +150,13 @@ class _Test:
             paths = self._verified()
         except Failed as error:  # These are not the bytes that were built, so no file is blamed.
             return SmokeRecord(state="failed", reason=str(error), machine=self.machine)
-        if self.prefix and self.manifest.toolchain.cuda:
-            return self._load_binaries(paths, self.prefix, library_dirs)
-        outcome = run_script(self._job(paths))
+        try:
+            if self.prefix and self.manifest.toolchain.cuda:
+                return self._load_binaries(paths, self.prefix, library_dirs)
+            outcome = run_script(self._job(paths))
+        except WheelRefused as error:
+            blamed = {self.files["wheel"].name: self.files["wheel"].sha256}
+            return SmokeRecord(state="failed", reason=str(error), files=blamed, machine=self.machine)
         faults = "\n".join(self._faults(outcome))
         return SmokeRecord(
             state="failed" if faults else "passed",
@@ -135,7 +166,7 @@ class _Test:
             driver=self.machine.driver,
             machine=self.machine,
             libraries=self._libraries(outcome),
-            checks=outcome.checks,
+            checks=_shortened(outcome.checks),
         )
 
     def _libraries(self, outcome: Outcome) -> tuple[str, ...]:
@@ -175,10 +206,22 @@ class _Test:
         return paths
 
     def _job(self, paths: dict[str, Path], supply_runtime: bool = True) -> Job:
-        scripts, site, sdk = (self.work / name for name in ("scripts", "site", "sdk"))
-        imports = sandbox.provide_requirements(self.manifest, scripts, self.python, self.offline)
-        if "wheel" in paths and not self.installed:
-            sandbox.install_wheel(paths["wheel"], site)
+        scripts, sdk = self.work / "scripts", self.work / "sdk"
+        site = paths.get("site", self.work / "site")
+        wheel = self._install(paths["wheel"], site) if "wheel" in paths else None
+        declared = wheel and wheel.requires or ()
+        imports = sandbox.provide_requirements(
+            self.manifest, scripts, self.python, self.offline, declared, prefer_installed=self.installed
+        )
+        undeclared: list[str] = []
+        optional: list[str] = []
+        if wheel:
+            requirements = Requirements(wheel, imports.distributions, self.machine)
+            requirements.check(self.python, offline=self.offline or self.installed)
+            undeclared, optional = requirements.hidden_modules()
+        if self.installed:  # What this environment has, its user has.
+            undeclared = [name for name in (*undeclared, *optional) if name not in imports.borrowed]
+            optional = []
         if "sdk" in paths:
             unpack(paths["sdk"], sdk)
         return Job(
@@ -187,11 +230,21 @@ class _Test:
             self.work,
             scripts / self.manifest.smoke.script,
             sdk if "sdk" in paths else None,
-            [paths.get("site", site), *imports.folders, *(self._runtime() if supply_runtime else ())],
+            [site, *imports.folders, *(self._runtime() if supply_runtime else ())],
             None if self.installed else imports.borrowed,
             sorted(sandbox.wheel_modules(paths["wheel"])) if "wheel" in paths else (),
             self.prefix,
+            undeclared=undeclared,
+            optional=optional,
         )
+
+    def _install(self, wheel: Path, site: Path) -> metadata.Distribution:
+        if not self.installed:
+            pip_install(wheel, site, self.python, self.machine)
+        found = list(metadata.distributions(name=self.manifest.package or "", path=[str(site)]))
+        if not found:
+            raise WheelRefused(f"{wheel.name} does not hold {self.manifest.package}.")
+        return found[0]
 
     def _runtime(self) -> list[Path]:
         """An installed wheel gets no help: it must work as it is."""
@@ -209,7 +262,10 @@ class _Test:
         return outcome.gpu is not None and bool(self.machine.gpus)
 
     def _faults(self, outcome: Outcome) -> Iterator[str]:
-        yield from (f"{check.name}: {check.detail}" for check in outcome.checks if not check.passed)
+        failed = [check for check in outcome.checks if not check.passed]
+        yield from (f"{check.name}: {check.detail}" for check in failed[:_MOST_FAULTS])
+        if len(failed) > _MOST_FAULTS:
+            yield f"{len(failed) - _MOST_FAULTS} more checks failed."
         main = "wheel" if "wheel" in self.files else "sdk"
         if outcome.fault:
             yield outcome.fault
@@ -221,8 +277,8 @@ class _Test:
             yield "This is a CUDA build, and no check of the smoke script ran with a CUDA context."
 
     def _misfit(self) -> Iterator[str]:
-        code, manifest = self.manifest.audit.gpu, self.manifest
-        for gpu in dict.fromkeys(self.machine.gpus):
+        manifest, audit = self.manifest, self.manifest.audit
+        for gpu, code in product(dict.fromkeys(self.machine.gpus), audit.gpu_by_binary or (audit.gpu,)):
             if reason := why_not_runnable(
                 os=manifest.os,
                 cuda=manifest.toolchain.cuda,

@@ -79,9 +79,9 @@ def lacking(libraries: Sequence[RuntimeLibrary], python: Interpreter) -> list[Ru
 
 
 def _on_system(name: str) -> bool:
-    folders = os.environ.get(LIBRARY_PATH, "").split(os.pathsep)
-    if any(os.path.isfile(os.path.join(folder, name)) for folder in folders if folder):
-        return True
+    """The caller's own library path does not count, as the test does not get it."""
+    if HOST_OS == "windows":
+        return Path(os.environ.get("SYSTEMROOT", "C:/Windows"), "System32", name).is_file()
     with suppress(OSError):
         return f"/{name}\0".encode() in Path("/etc/ld.so.cache").read_bytes()
     return False

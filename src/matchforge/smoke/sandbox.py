@@ -3,12 +3,13 @@
 import shutil
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import metadata
 from pathlib import Path
 
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from matchforge.diagnose.interpreter import Interpreter
@@ -29,6 +30,7 @@ class Imports:
 
     folders: tuple[Path, ...]  # ours, first on sys.path
     borrowed: tuple[str, ...]  # the top-level modules that may come from the interpreter's own folders
+    distributions: tuple[metadata.Distribution, ...] = ()  # all that these two provide
 
 
 def copy_scripts(artifact: Path, manifest: Manifest, dest: Path) -> None:
@@ -76,23 +78,56 @@ def check_installed(wheel: Path, manifest: Manifest, python: Interpreter) -> Pat
     return Path(str(found.locate_file("")))
 
 
-def provide_requirements(manifest: Manifest, scripts: Path, python: Interpreter, offline: bool) -> Imports:
-    """Pure wheels travel with the artifact. A compiled one is the interpreter's own, else the locked one."""
+def provide_requirements(
+    manifest: Manifest,
+    scripts: Path,
+    python: Interpreter,
+    offline: bool,
+    declared: Iterable[str] = (),
+    *,
+    prefer_installed: bool = False,
+) -> Imports:
+    """Pure wheels travel with the artifact. A compiled one is the interpreter's own, else the locked one.
+
+    The interpreter's must be in the range that the script asks for, and that the wheel has `declared`.
+    """
     locked = manifest.smoke.wheels.get(python.version)
     wanted: dict[str, Input | None] = {wheel.name: wheel for wheel in locked or ()}
     if locked is None:
         wanted = dict.fromkeys(Requirement(text).name for text in manifest.smoke.requires)
+    requirements = [*manifest.smoke.requires, *declared]
     folders: list[Path] = []
     borrowed: set[str] = set()
+    distributions = []
     for name, wheel in wanted.items():
-        if wheel and (path := scripts / "wheels" / wheel.filename).is_file():
-            install_wheel(path, scripts / "wheels" / "site")
+        carried = scripts / "wheels" / wheel.filename if wheel else None
+        is_carried = carried is not None and carried.is_file()
+        found = _distribution(name, python) if prefer_installed or not is_carried else None
+        if found and _is_allowed(found, requirements):
+            distributions.append(found)
+            borrowed |= modules_of(found)
+        elif carried and is_carried:
+            install_wheel(carried, scripts / "wheels" / "site")
             folders.append(scripts / "wheels" / "site")
-        elif found := _distribution(name, python):
-            borrowed |= top_level(map(str, found.files or ())) or {name.replace("-", "_")}
         else:
             folders.append(_locked_wheel(name, wheel, python, offline))
-    return Imports(tuple(dict.fromkeys(folders)), tuple(sorted(borrowed)))
+    folders = list(dict.fromkeys(folders))
+    distributions += metadata.distributions(path=list(map(str, folders)))
+    return Imports(tuple(folders), tuple(sorted(borrowed)), tuple(distributions))
+
+
+def modules_of(distribution: metadata.Distribution) -> set[str]:
+    return top_level(map(str, distribution.files or ())) or {distribution.name.replace("-", "_")}
+
+
+def _is_allowed(found: metadata.Distribution, requirements: Iterable[str]) -> bool:
+    for text in requirements:
+        with suppress(InvalidRequirement):
+            wanted = Requirement(text)
+            applies = canonicalize_name(wanted.name) == canonicalize_name(found.name) and not wanted.marker
+            if applies and not wanted.specifier.contains(found.version, prereleases=True):
+                return False
+    return True
 
 
 def _distribution(name: str, python: Interpreter) -> metadata.Distribution | None:

@@ -10,6 +10,7 @@ from matchforge import process
 from matchforge.diagnose.explain import describe, explain_file
 from matchforge.diagnose.interpreter import Interpreter
 from matchforge.errors import Failed
+from matchforge.smoke.environment import passed_on, smoke_environment
 from matchforge.smoke.record import Check
 from matchforge.smoke.runtime import LIBRARY_PATH, packaged_libraries
 from matchforge.spec.manifest import Manifest
@@ -18,6 +19,7 @@ from matchforge.toolchain.environment import Environment
 from matchforge.wine.prefix import Prefix
 
 PATIENCE = 1800  # seconds; compiling PTX or a TensorRT engine takes minutes
+_TAIL = 1 << 16  # of the script's output, in bytes
 _LAUNCHER = Path(__file__).with_name("payload") / "launch.py"
 
 
@@ -33,6 +35,8 @@ class Job:
     modules: Sequence[str]  # the wheel's own
     prefix: Prefix | None = None  # where a Windows Python runs on Linux
     library_dirs: Sequence[Path] = ()  # under Wine, directories for PATH
+    undeclared: Sequence[str] = ()  # modules that the script may import, and the wheel may not
+    optional: Sequence[str] = ()  # modules of the wheel's extras
 
 
 class Outcome(Model):
@@ -47,7 +51,7 @@ class Outcome(Model):
 
 
 def run_script(job: Job) -> Outcome:
-    settings, result = job.work / "job.json", job.work / "outcome.json"
+    settings, result = job.work / "job.json", job.work / "outcome.jsonl"
     spell = job.prefix.windows_path if job.prefix else str
     settings.write_text(json.dumps({**_settings(job), "outcome": result}, default=spell))
     # -I -S: no PYTHONPATH, no site-packages and no .pth files, except as the launcher lets them in.
@@ -56,10 +60,23 @@ def run_script(job: Job) -> Outcome:
         output = _capture(job, [spell(job.python.executable), *flags, spell(_LAUNCHER), spell(settings)])
     except Failed as timeout:
         output = process.Output(1, b"", timeout.cause.encode())
-    outcome = Outcome.model_validate_json(result.read_bytes()) if result.is_file() else Outcome()
-    if output.code or not outcome.finished:
+    outcome = _read_outcome(result)
+    if not outcome.fault and (output.code or not outcome.finished):
         return outcome.model_copy(update={"fault": _fault(output)})
     return outcome
+
+
+def _read_outcome(path: Path) -> Outcome:
+    """Each line is a check, or newer values of the other fields. A crash may have cut the last one."""
+    checks: list[object] = []
+    fields: dict[str, object] = {}
+    for line in path.read_bytes().split(b"\n")[:-1] if path.is_file() else ():
+        event = json.loads(line)
+        if "check" in event:
+            checks.append(event["check"])
+        elif not ("fault" in event and "fault" in fields):  # The first fault is the cause.
+            fields |= event
+    return Outcome.model_validate({**fields, "checks": checks})
 
 
 def _capture(job: Job, argv: list[str]) -> process.Output:
@@ -67,10 +84,15 @@ def _capture(job: Job, argv: list[str]) -> process.Output:
         temp = dict.fromkeys(("TEMP", "TMP"), job.prefix.windows_path(job.work))
         path = tuple(map(job.prefix.windows_path, job.library_dirs))
         return job.prefix.capture(
-            argv, job.script.parent, Environment(temp, path, ()), timeout=PATIENCE, check=False
+            argv,
+            job.script.parent,
+            Environment(temp | passed_on(), path, ()),
+            timeout=PATIENCE,
+            check=False,
+            tail=_TAIL,
         )
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    return process.capture(argv, cwd=job.script.parent, env=environment, timeout=PATIENCE, check=False)
+    env = smoke_environment(job.python, job.work)
+    return process.capture(argv, cwd=job.script.parent, env=env, timeout=PATIENCE, check=False, tail=_TAIL)
 
 
 def explained(text: str, work: Path) -> str:
@@ -93,7 +115,7 @@ def _settings(job: Job) -> dict[str, object]:
         # Python's directory holds Microsoft's C++ runtime, which a Windows machine has in System32.
         program_env = {"PATH": ";".join(map(job.prefix.windows_path, [*folders, job.python.base_prefix]))}
     else:
-        inherited = filter(None, [os.environ.get(LIBRARY_PATH)])
+        inherited = filter(None, [smoke_environment(job.python, job.work).get(LIBRARY_PATH)])
         program_env = {LIBRARY_PATH: os.pathsep.join([*map(str, folders), *inherited])}
     return {
         "script": job.script,
@@ -101,6 +123,8 @@ def _settings(job: Job) -> dict[str, object]:
         "interpreter_path": job.python.path,
         "borrowed": job.borrowed,
         "modules": job.modules,
+        "undeclared": job.undeclared,
+        "optional": job.optional,
         "sdk": job.sdk,
         "program_env": program_env,
         "manifest": job.manifest.model_dump(mode="json", exclude={"inputs", "smoke"}),

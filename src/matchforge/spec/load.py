@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from matchforge.errors import BadInput
-from matchforge.files import hash_data, hash_file, walk_files
 from matchforge.places import pipeline_folders, shipped
+from matchforge.source_tree import fingerprint, hash_fingerprints, list_tree
 from matchforge.spec.document import Document, KeyPath
 from matchforge.spec.lock import Group, Lock
 from matchforge.spec.model import validate
@@ -54,12 +54,20 @@ class Loaded(Generic[S]):
     @cached_property
     def recipe_files(self) -> dict[str, Path]:
         """A target's patches, scripts and other files; its own win over those that it extends."""
-        files = {name: file for path in self.paths for name, file in walk_files(path.parent)}
-        return {name: file for name, file in files.items() if name not in ("target.yaml", "target.lock.json")}
+        files = {}
+        for path in self.paths:
+            for name, (kind, file) in list_tree(path.parent, keep_links=False).items():
+                if kind == "file" and name not in ("target.yaml", "target.lock.json", ".gitattributes"):
+                    files[name] = file
+        return files
+
+    @cached_property
+    def recipe_fingerprints(self) -> dict[str, str]:
+        return {name: fingerprint("file", file) for name, file in self.recipe_files.items()}
 
     @cached_property
     def recipe_digest(self) -> str:
-        return hash_data({name: hash_file(file) for name, file in self.recipe_files.items()})
+        return hash_fingerprints(self.recipe_fingerprints, for_windows=False)
 
 
 def load_target(name: str) -> Loaded[Target]:

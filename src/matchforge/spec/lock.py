@@ -2,19 +2,19 @@
 
 import json
 from pathlib import PurePosixPath
-from typing import Any, Literal, Self
+from typing import Literal, Self
 from urllib.parse import unquote, urlsplit
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+from pydantic import Field, model_validator
 
 from matchforge.files import hash_data
-from matchforge.spec.model import FileName, Model, Name, RelativePath, Sha1, Sha256, Stored, without_unset
+from matchforge.spec.model import FileName, Name, OpenModel, RelativePath, Sha1, Sha256, Stored, later_field
 
 Pin = Literal["sha256", "sha1", "commit", "supplied", "bootstrapper"]
 ORIGINS = ("conda", "pypi", "debian", "nuget", "url", "git")
 
 
-class Input(Model):
+class Input(OpenModel):
     """One file or git commit. A registry's entry holds no address: that comes from the machine."""
 
     name: Name = Field(description="For a PyPI file, the project's name.")
@@ -22,7 +22,7 @@ class Input(Model):
     conda: RelativePath | None = Field(None, description="`subdir/file` on conda-forge.")
     pypi: FileName | None = Field(None, description="A file name on the package index.")
     debian: RelativePath | None = Field(None, description="A path in the Debian archive, from `pool/`.")
-    nuget: FileName | None = Field(None, description="The file name of the NuGet package `name`.")
+    nuget: FileName | None = later_field(description="The file name of the NuGet package `name`.")
     url: str | None = Field(None, description="A vendor's address.")
     git: str | None = Field(None, description="A repository; needs `commit`. Submodules come too.")
     commit: Sha1 | None = None
@@ -49,10 +49,6 @@ class Input(Model):
             raise ValueError("a `nuget` package needs its `version`")
         return self
 
-    @model_serializer(mode="wrap")
-    def _serialize(self, handler: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return without_unset(handler(self), "nuget")
-
     @property
     def filename(self) -> str:
         if self.git:
@@ -71,7 +67,7 @@ class Input(Model):
         return Input.model_construct(**{key: getattr(self, key) for key in Input.model_fields})
 
 
-class Group(Model):
+class Group(OpenModel):
     """The inputs of one part of a spec."""
 
     spec: str = Field(description="A digest of that part, by which a stale lock is noticed.")
@@ -91,5 +87,5 @@ class Lock(Stored):
         for name, group in sorted(self.groups.items()):
             rows = [json.dumps(entry.model_dump(exclude_defaults=True)) for entry in group.inputs]
             body = ",\n".join(f"  {row}" for row in rows)
-            groups.append(f' {json.dumps(name)}: {{"spec": "{group.spec}", "inputs": [\n{body}\n ]}}')
-        return f'{{"format": {self.format}, "groups": {{\n' + ",\n".join(groups) + "\n}}\n"
+            groups.append(f" {json.dumps(name)}: {group.json_start('inputs')}[\n{body}\n ]}}")
+        return self.json_start("groups") + "{\n" + ",\n".join(groups) + "\n}}\n"

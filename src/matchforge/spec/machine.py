@@ -1,15 +1,20 @@
 """The machine file: the facts that decide which binary fits."""
 
-from matchforge.spec.model import Dotted, Keyword, Model, Stored
+from difflib import get_close_matches
+from typing import Self
+
+from pydantic import model_validator
+
+from matchforge.spec.model import Dotted, Keyword, OpenModel, Stored, later_field
 
 
-class Gpu(Model):
+class Gpu(OpenModel):
     name: str
     arch: Dotted  # compute capability, such as 9.0
     memory_mib: int | None = None
 
 
-class Installed(Model):
+class Installed(OpenModel):
     version: Dotted | None
     path: str
 
@@ -24,6 +29,9 @@ class Machine(Stored):
     gpus: tuple[Gpu, ...] = ()
     torch: str | None = None
     torch_cuda: Dotted | None = None
+    cpu_level: int | None = later_field()  # 3 for x86-64-v3
+    python_abi: str | None = later_field()  # only an unusual one, such as cp313t or pypy310
+    driver_fault: str | None = later_field()  # why the GPUs could not be listed
     # Only `doctor` looks for the rest; no choice of binary depends on them.
     cuda_toolkits: tuple[Installed, ...] = ()  # the one in use comes first
     cudnn: tuple[Installed, ...] = ()
@@ -32,3 +40,12 @@ class Machine(Stored):
     gcc: Installed | None = None
     docker: Installed | None = None
     packer: Installed | None = None
+
+    @model_validator(mode="after")
+    def _has_no_misspelt_key(self) -> Self:
+        """People write machine files too, and a misspelt `gpus` would get them a CPU build."""
+        absent = type(self).model_fields.keys() - self.model_fields_set
+        for key in self.model_extra or ():
+            if meant := get_close_matches(key.lower(), absent, n=1, cutoff=0.8):
+                raise ValueError(f"unknown key '{key}'. Did you mean '{meant[0]}'? Else remove it")
+        return self

@@ -1,23 +1,28 @@
 """`manifest.json`: all that audit, smoke and publish need to know about an artifact folder."""
 
+import json
 from pathlib import Path
 from typing import Literal
 
 from matchforge.errors import BadInput, Failed
-from matchforge.files import hash_file
+from matchforge.files import hash_file, write_atomic
 from matchforge.spec.lock import Input
-from matchforge.spec.model import Dotted, FileName, Model, Name, RelativePath, Sha256, Stored
+from matchforge.spec.model import Dotted, FileName, Name, OpenModel, RelativePath, Sha256, Stored
 from matchforge.spec.report import AuditReport, RuntimeLibrary
 
 MANIFEST = "manifest.json"
 LOG = "build.log"
 SBOM = "sbom.cdx.json"
 PROVENANCE = "provenance.intoto.json"
+CHECKSUMS = (
+    "SHA256SUMS"  # of the SBOM and the provenance. The first release would refuse them in the manifest.
+)
 SMOKE_FOLDER = "smoke"
 RECORDS_FOLDER = "records"
+_COPY_AGAIN = "Copy the whole artifact folder again, or build it again."
 
 
-class ArtifactFile(Model):
+class ArtifactFile(OpenModel):
     name: FileName
     kind: Literal["wheel", "sdk"]
     sha256: Sha256
@@ -35,7 +40,7 @@ class ArtifactFile(Model):
         return path
 
 
-class ToolchainFacts(Model):
+class ToolchainFacts(OpenModel):
     """The versions that a build used. CUDA, cuDNN and TensorRT are None where it did not use them."""
 
     name: Name
@@ -49,7 +54,7 @@ class ToolchainFacts(Model):
     tensorrt: Dotted | None = None
 
 
-class Label(Model):
+class Label(OpenModel):
     """What a build says that it is. Known from the plan, before anything is compiled."""
 
     target: Name
@@ -81,7 +86,7 @@ class Label(Model):
         return f"{self.target}-{self.full_version}-{self.build_number}-{self.python_tag}-{self.os}"
 
 
-class Expectations(Model):
+class Expectations(OpenModel):
     """What the audit must find, beyond what the label says."""
 
     files: tuple[str, ...] = ()  # patterns; each must match a binary in the wheel and in the SDK archive
@@ -89,7 +94,7 @@ class Expectations(Model):
     gpu_code: bool = True  # False: a CUDA build that only calls NVIDIA's libraries, and holds no kernels
 
 
-class SmokeSetup(Model):
+class SmokeSetup(OpenModel):
     script: RelativePath  # inside the artifact's smoke folder
     files: dict[RelativePath, Sha256]  # all that the folder holds
     requires: tuple[str, ...] = ()  # what the script imports besides the wheel
@@ -106,6 +111,38 @@ class Manifest(Label, Stored):
 
     def file(self, kind: str) -> ArtifactFile | None:
         return next((file for file in self.files if file.kind == kind), None)
+
+    def verify_companions(self, folder: Path) -> None:
+        """Check the SBOM, the provenance and the smoke test's files."""
+        for name, sha256 in self.smoke.files.items():
+            _require_hash(folder / SMOKE_FOLDER / name, sha256)
+        for name in (SBOM, PROVENANCE):
+            _require_hash(folder / name, None)
+        if (folder / CHECKSUMS).is_file():
+            listed = (folder / CHECKSUMS).read_text(encoding="utf-8", errors="replace").split()
+            hashes = dict(zip(listed[1::2], listed[::2], strict=False))
+            for name in (SBOM, PROVENANCE):
+                _require_hash(folder / name, hashes.get(name, ""))
+            return
+        for name in (SBOM, PROVENANCE):  # The first release wrote no hashes, but a cut file is no JSON.
+            try:
+                json.loads((folder / name).read_bytes())
+            except ValueError:
+                raise Failed(f"{folder / name} is damaged.", _COPY_AGAIN) from None
+
+
+def _require_hash(path: Path, sha256: str | None) -> None:
+    if not path.is_file():
+        raise Failed(f"{path} is missing.", _COPY_AGAIN)
+    if sha256 is not None and hash_file(path) != sha256:
+        raise Failed(f"{path} is not the file that was built.", _COPY_AGAIN)
+
+
+def write_checksums(folder: Path) -> None:
+    """In the form that `sha256sum --check` reads."""
+    write_atomic(
+        folder / CHECKSUMS, "".join(f"{hash_file(folder / it)}  {it}\n" for it in (SBOM, PROVENANCE))
+    )
 
 
 def read_manifest(folder: Path) -> Manifest:

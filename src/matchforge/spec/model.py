@@ -2,10 +2,11 @@
 
 import json
 import re
+from collections.abc import Generator
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from matchforge.errors import BadInput, nearest
 from matchforge.files import write_atomic
@@ -28,7 +29,8 @@ def _inside(text: str) -> str:
     return text.replace("\\", "/")
 
 
-Name = Annotated[str, _matching(r"[A-Za-z0-9_][A-Za-z0-9._+-]*", "a name of letters, digits and . _ + -")]
+NAME_PATTERN = r"[A-Za-z0-9_][A-Za-z0-9._+-]*"
+Name = Annotated[str, _matching(NAME_PATTERN, "a name of letters, digits and . _ + -")]
 FileName = Annotated[str, _matching(r"(?!\.+$)[^/\\:\x00-\x1f]+", "a plain file name")]
 Sha256 = Annotated[str, _matching(r"[0-9a-fA-F]{64}", "a sha256 of 64 hex digits"), AfterValidator(str.lower)]
 Sha1 = Annotated[str, _matching(r"[0-9a-fA-F]{40}", "40 hex digits"), AfterValidator(str.lower)]
@@ -41,12 +43,36 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, coerce_numbers_to_str=True)
 
 
+class OpenModel(Model):
+    """A part of a stored file. A key from a later release is ignored, and kept when it is written."""
+
+    model_config = ConfigDict(extra="allow")
+
+    def __iter__(self) -> Generator[tuple[str, Any], None, None]:
+        yield from ((name, getattr(self, name)) for name in type(self).model_fields)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
+    def json_start(self, last: str) -> str:
+        """This object as JSON, up to the value of the key `last`, which the caller lays out."""
+        return json.dumps(self.model_dump(mode="json", exclude={last}) | {last: 0}).removesuffix("0}")
+
+
+def later_field(default: Any = None, **options: Any) -> Any:
+    """A field that the first release lacks, and would refuse. It is written only where it is set."""
+    return Field(default, exclude_if=lambda value: not value, **options)
+
+
 def without_unset(data: dict[str, Any], *newer_fields: str) -> dict[str, Any]:
     """Drop empty fields that the first release lacks: it refuses a file with a key that it does not know."""
     return {key: value for key, value in data.items() if value is not None or key not in newer_fields}
 
 
-class Stored(Model):
+class Stored(OpenModel):
     """A JSON file that outlives the release that wrote it."""
 
     FORMAT: ClassVar[int] = 1
@@ -101,8 +127,9 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def validate(model: type[M], document: Document) -> M:
+    """In all but a stored file, an unknown key is a mistake."""
     try:
-        return model.model_validate(document.data)
+        return model.model_validate(document.data, extra=None if issubclass(model, Stored) else "forbid")
     except ValidationError as failure:
         # A misspelt key is also a missing one, and in a union the deepest attempt is the intended one.
         error = max(failure.errors(), key=lambda e: (e["type"] == "extra_forbidden", len(e["loc"])))

@@ -21,7 +21,8 @@ def spec_files(kind: Kind) -> dict[str, list[Path]]:
     found: dict[str, list[Path]] = {}
     for folder in pipeline_folders():
         for path in folder.glob(_PATTERNS[kind]):
-            found.setdefault(path.parent.name if kind == "target" else path.stem, []).append(path)
+            if not path.name.startswith("."):  # an editor's lock file, or macOS's ._ copy
+                found.setdefault(path.parent.name if kind == "target" else path.stem, []).append(path)
     return dict(sorted(found.items()))
 
 

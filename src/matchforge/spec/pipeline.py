@@ -39,7 +39,7 @@ class Matrix(Model):
     )
     source: Name | None = Field(None, description="A named source. Default: that of the planning machine.")
     features: Axis = Field((), description="Switches for all these builds, as for --feature.")
-    build_number: int | None = Field(None, ge=0, description="Default: the target's.")
+    build_number: int | None = Field(None, ge=0, lt=10**9, description="Default: the target's.")
     msvc: str = Field("", description="As for --msvc. Default: the pipeline's.")
     executor: Literal["host", "docker", "wine"] | None = Field(None, description="As for --executor.")
 

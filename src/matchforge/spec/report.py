@@ -3,10 +3,10 @@
 from typing import Literal
 
 from matchforge.spec.lock import Input
-from matchforge.spec.model import Model
+from matchforge.spec.model import OpenModel, later_field
 
 
-class Needs(Model):
+class Needs(OpenModel):
     """The major version of each NVIDIA product that the binary needs."""
 
     cuda: str | None = None
@@ -14,21 +14,24 @@ class Needs(Model):
     tensorrt: str | None = None
 
 
-class GpuCode(Model):
+class GpuCode(OpenModel):
     sass: tuple[str, ...] = ()
     ptx: tuple[str, ...] = ()
 
 
-class AuditReport(Model):
+class AuditReport(OpenModel):
     needs: Needs = Needs()
     gpu: GpuCode = GpuCode()
     glibc: str | None = None  # the oldest that can load it
     msvc_runtime: str | None = None  # likewise
     libraries: tuple[str, ...] = ()  # needed from outside: imported, delay-loaded or loaded by name
     problems: tuple[str, ...] = ()
+    gpu_by_binary: tuple[GpuCode, ...] = later_field(())  # where they differ; `gpu` is their union
+    cpu_level: int | None = later_field()  # 3 for x86-64-v3, if a binary declares more than the baseline
+    abi3_python: str | None = later_field()  # the oldest Python that loads the abi3 modules of a py3 wheel
 
 
-class RuntimeLibrary(Model):
+class RuntimeLibrary(OpenModel):
     """A library that a binary needs at run time, and who supplies it."""
 
     library: str

@@ -63,4 +63,6 @@ def _as_written(node: Any) -> Any:
     loose = {
         key: _as_written(value) for key, value in node.items() if key != "required" or isinstance(value, dict)
     }
+    if loose.get("additionalProperties") is True:  # Only a stored file may have unknown keys.
+        loose["additionalProperties"] = False
     return loose | {"type": ["string", "number", "boolean"]} if node.get("type") == "string" else loose

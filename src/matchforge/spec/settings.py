@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from matchforge.errors import nearest
-from matchforge.places import settings_file
+from matchforge.places import settings_file, user_path
 from matchforge.spec.document import read_yaml
 from matchforge.spec.model import Model, validate
 
@@ -48,7 +48,7 @@ class Settings(Model):
 
     def local(self, path: str) -> Path:
         """A path from the settings, which is relative to their file."""
-        return settings_file().parent / Path(path).expanduser()
+        return user_path(path) if path.startswith("~") else settings_file().parent / path
 
 
 def load_settings() -> Settings:

@@ -113,7 +113,7 @@ class Target(Model):
     version: Dotted | tuple[VersionRule, ...] = Field(
         description="The default; of rules, the first that holds."
     )
-    build_number: int = Field(0, ge=0)
+    build_number: int = Field(0, ge=0, lt=10**9)
     needs: dict[str, Condition] = Field({}, description="Conditions on the toolchain, each under its reason.")
     uses: Items = Field((), description="Optional components of the toolchain, such as cuda and cudnn.")
     tools: dict[Name, Component] = Field({}, description="Components that only this target needs.")

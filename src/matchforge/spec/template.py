@@ -1,11 +1,11 @@
 """`{{ value }}` and `when:` in specs: sandboxed Jinja2 expressions, with versions that compare properly."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sized
 from functools import cache
 from typing import Annotated, Any
 
-from jinja2 import StrictUndefined, Template, TemplateError, TemplateSyntaxError, UndefinedError
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError, UndefinedError
 from jinja2.sandbox import SandboxedEnvironment
 from pydantic import AfterValidator
 
@@ -13,8 +13,26 @@ from matchforge.errors import BadInput, nearest
 from matchforge.spec.model import Model
 
 Context = Mapping[str, Any]
+_LARGEST = 1 << 20  # of a repeated text or list, in items; of a power, in bits
+
+
+class _Sandbox(SandboxedEnvironment):
+    """Also refuses the two operators with which a few characters can take all memory."""
+
+    intercepted_binops = frozenset(("*", "**"))
+
+    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
+        for value, times in ((left, right), (right, left)) if operator == "*" else ((left, right),):
+            size = len(value) if isinstance(value, Sized) else 0
+            if operator == "**" and isinstance(value, int):
+                size = value.bit_length()
+            if isinstance(times, int) and size * times > _LARGEST:
+                raise ValueError("its result is too large")
+        return super().call_binop(context, operator, left, right)
+
+
 # Shell and CMake text holds {% and {#, so only {{ }} is special.
-_JINJA = SandboxedEnvironment(
+_JINJA = _Sandbox(
     undefined=StrictUndefined,
     keep_trailing_newline=True,
     block_start_string="\0%",
@@ -75,6 +93,8 @@ def _parses_as(parse: Callable[[str], Any]) -> AfterValidator:
             parse(text)
         except TemplateSyntaxError as error:
             raise ValueError(f"cannot read {text!r}: {error.message}") from None
+        except (RecursionError, SyntaxError, MemoryError, ValueError):
+            raise ValueError("this expression is too large, or nested too deeply") from None
         return text
 
     return AfterValidator(check)
@@ -119,12 +139,17 @@ def _evaluate(text: str, context: Context, evaluate: Callable[[], Any]) -> Any:
     try:
         return evaluate()
     except UndefinedError as error:
-        name = re.findall("'([^']*)'", str(error))[-1]
+        if not (names := re.findall("'([^']*)'", str(error))) or "has no element" in str(error):
+            raise TemplateFault(text, str(error).rstrip("."), "Guard it with `if` or `when`.") from None
+        name = names[-1]
         members = [key for value in context.values() if isinstance(value, dict) for key in value]
         fix = nearest(name, members if "attribute" in str(error) else context)
         raise TemplateFault(text, f"'{name}' is not defined here", fix) from None
-    except (TemplateError, TypeError, ValueError, ArithmeticError) as error:
-        raise TemplateFault(text, str(error), "Correct that expression.") from None
+    except Exception as error:  # An expression may call any method of a text or a list.
+        problem = (
+            f"there is no {error}" if isinstance(error, KeyError) else str(error) or type(error).__name__
+        )
+        raise TemplateFault(text, problem, "Correct that expression.") from None
 
 
 class TemplateFault(BadInput):

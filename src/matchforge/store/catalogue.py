@@ -1,19 +1,23 @@
 """`catalogue.json`: every release in a store. A release exists from the moment that this file names it."""
 
+import json
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from matchforge.errors import BadInput
+from matchforge.spec.document import Document, decode_text
 from matchforge.spec.manifest import PROVENANCE, SBOM, ArtifactFile
-from matchforge.spec.model import Dotted, Model, Name, Sha256, Stored
+from matchforge.spec.model import Dotted, Name, OpenModel, Sha256, Stored, later_field, parse_json, validate
 from matchforge.spec.report import GpuCode, Needs
 from matchforge.store.base import Store
 
 CATALOGUE = "catalogue.json"
 DETAILS = "details.zip"  # the artifact folder without the wheel and the SDK archive
+NEEDS_NEWER = "it needs a newer matchforge"
 WHEEL_ONLY = " (the wheel only)"  # ends the note of a smoke test that left the SDK archive out
 
 
@@ -22,7 +26,7 @@ def file_key(name: str, sha256: str) -> str:
     return f"files/{sha256[:20]}/{name}"
 
 
-class Release(Model):
+class Release(OpenModel):
     """One published artifact folder, with all that choosing for a machine needs."""
 
     target: Name
@@ -45,6 +49,11 @@ class Release(Model):
     suppliers: tuple[Literal["archive", "wheel"], ...] = ()  # of the NVIDIA libraries that it loads
     glibc: Dotted | None = None
     msvc_runtime: Dotted | None = None
+    gpu_by_binary: tuple[GpuCode, ...] = later_field(())
+    cpu_level: int | None = later_field()
+    abi3_python: Dotted | None = later_field()
+    # What a client must understand to judge it. A later release names such things; this one knows none.
+    requires: tuple[str, ...] = later_field(())
     # What is stored.
     files: tuple[ArtifactFile, ...]
     metadata: Sha256 | None = None
@@ -66,6 +75,11 @@ class Release(Model):
         """The name of its artifact folder."""
         python = f"cp{self.python.replace('.', '')}" if self.python else "py3"
         return f"{self.target}-{self.full_version}-{self.build_number}-{python}-{self.os}"
+
+    @property
+    def is_available(self) -> bool:
+        """Whether `build` may download it in place of compiling."""
+        return self.yanked is None and not self.requires
 
     @property
     def uses_gpu(self) -> bool:
@@ -90,21 +104,53 @@ Releases = tuple[Release, ...]
 
 class Catalogue(Stored):
     releases: Releases = ()
+    # Rows that only a later release can read. They stand among the others in the file, and are kept.
+    unreadable: tuple[dict[str, Any], ...] = Field((), exclude=True)
+
+    @classmethod
+    def parse(cls, content: str | bytes, name: object) -> Self:
+        with suppress(ValidationError):  # Several times quicker than the rest, which explains what is wrong.
+            catalogue = cls.model_validate_json(content)
+            if catalogue.format <= cls.FORMAT and "format" in catalogue.model_fields_set:
+                return catalogue
+        text = content if isinstance(content, str) else decode_text(content, name)
+        data = parse_json(text, name)
+        if not isinstance(data, dict) or not isinstance(data.get("releases"), list):
+            return super().parse(text, name)
+        readable, unreadable = [], []
+        for row, as_written in zip(data["releases"], json.loads(text)["releases"], strict=True):
+            if _is_readable(row) or not isinstance(row, dict):
+                readable.append(as_written if _is_readable(as_written) else row)
+            else:
+                unreadable.append(as_written)
+        catalogue = super().parse(json.dumps(data | {"releases": []}), name)
+        releases = validate(cls, Document(Path(str(name)), {"releases": readable})).releases
+        return catalogue.model_copy(update={"releases": releases, "unreadable": tuple(unreadable)})
 
     def dumps(self) -> str:
         """One release on each line."""
-        rows = ",\n".join(release.model_dump_json(exclude_defaults=True) for release in self.releases)
-        return f'{{"format": {self.format}, "releases": [\n{rows}\n]}}\n'
+        rows = [release.model_dump_json(exclude_defaults=True) for release in self.releases]
+        rows += map(json.dumps, self.unreadable)
+        return self.json_start("releases") + "[\n" + ",\n".join(rows) + "\n]}\n"
+
+
+def _is_readable(row: object) -> bool:
+    try:
+        Release.model_validate(row)
+    except ValidationError:
+        return False
+    return True
+
+
+def row_name(row: dict[str, Any]) -> str:
+    """As much of an unreadable row's name as it shows."""
+    return "{}-{}+{}-{}".format(
+        *(row.get(key, "?") for key in ("target", "version", "variant", "build_number"))
+    )
 
 
 def _parse(content: bytes | None, store: Store) -> Catalogue:
-    if content is None:
-        return Catalogue()
-    with suppress(ValidationError):  # Several times quicker than `parse`, which explains what is wrong.
-        catalogue = Catalogue.model_validate_json(content)
-        if catalogue.format <= Catalogue.FORMAT and "format" in catalogue.model_fields_set:
-            return catalogue
-    return Catalogue.parse(content, f"{store.address}/{CATALOGUE}")
+    return Catalogue() if content is None else Catalogue.parse(content, f"{store.address}/{CATALOGUE}")
 
 
 def read_catalogue(store: Store, *, must_exist: bool = True) -> Catalogue:
@@ -122,9 +168,9 @@ def change_catalogue(store: Store, change: Callable[[Releases], Releases]) -> Ca
 
     def rewrite(content: bytes | None) -> bytes | None:
         nonlocal result
-        before = _parse(content, store).releases
-        result = Catalogue(releases=change(before))
-        return None if result.releases == before else result.dumps().encode()
+        before = _parse(content, store)
+        result = before.model_copy(update={"releases": change(before.releases)})
+        return None if result.releases == before.releases else result.dumps().encode()
 
     store.update(CATALOGUE, rewrite)
     return result

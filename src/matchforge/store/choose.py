@@ -11,7 +11,8 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from matchforge.compat.gpu import why_not_runnable
 from matchforge.compat.versions import numbers
 from matchforge.spec.machine import Machine
-from matchforge.store.catalogue import Release
+from matchforge.spec.report import GpuCode
+from matchforge.store.catalogue import NEEDS_NEWER, Release
 from matchforge.store.wanted import Wanted
 
 _why_not_runnable = lru_cache(maxsize=1024)(why_not_runnable)
@@ -86,6 +87,8 @@ def _misfit(release: Release, machine: Machine, order: Order) -> str | None:
 def _not_ordered(release: Release, machine: Machine, order: Order) -> str | None:
     if not order.wanted.names(release):
         return f"it is not {order.wanted}"
+    if release.requires:
+        return f"{NEEDS_NEWER}, for {', '.join(release.requires)}"
     if release.yanked is not None and not order.wanted.is_exact:
         return f"it was yanked: {release.yanked}"
     if not release.file(order.kind):
@@ -99,6 +102,9 @@ def _wrong_platform(release: Release, machine: Machine, order: Order) -> str | N
         return f"it is for {release.os}, and this is {machine.os}"
     if machine.cpu != "x86_64":
         return f"it is for x86_64, and this is {machine.cpu}"
+    if release.cpu_level and release.cpu_level > (machine.cpu_level or 0):
+        level = f"v{machine.cpu_level}" if machine.cpu_level else "not known to be one"
+        return f"it needs an x86-64-v{release.cpu_level} CPU, and this is {level}"
     # pip goes by the wheel's tag, which may ask for more than the binaries do.
     tag = re.search(r"-manylinux_(\d{1,3})_(\d{1,3})_", _shown(release, order))
     for glibc in (release.glibc, tag and ".".join(tag.groups())):
@@ -113,22 +119,31 @@ def _wrong_python(release: Release, machine: Machine, order: Order) -> str | Non
     python = ".".join((machine.python or "").split(".")[:2])
     if release.python and release.python != python:
         return f"it is for Python {release.python}, and this has {python or 'none'}"
-    if python and release.requires_python and not _allows(release.requires_python, python):
-        return f"it needs Python {release.requires_python}, and this has {python}"
+    if machine.python_abi and (release.python or release.abi3_python):
+        return f"it is for the usual CPython, and this has {machine.python_abi}"
+    for needed in (release.requires_python, release.abi3_python and f">={release.abi3_python}"):
+        if python and needed and not _allows(needed, python):
+            return f"it needs Python {needed}, and this has {python}"
     return None
 
 
 def _wrong_device(release: Release, machine: Machine, order: Order) -> str | None:
     if not release.uses_gpu:
-        quietly = machine.gpus and not (order.cpu or order.wanted.variant)
-        return "it is a CPU build, and this machine has a GPU; --cpu takes it" if quietly else None
+        if order.cpu or order.wanted.variant:
+            return None
+        if machine.driver_fault:
+            return "it is a CPU build, and this machine may have a GPU; --cpu takes it"
+        return "it is a CPU build, and this machine has a GPU; --cpu takes it" if machine.gpus else None
     if order.cpu:
         return "it is a CUDA build, and --cpu was given"
+    if machine.driver_fault:
+        return f"it is a CUDA build, and the NVIDIA driver does not work: {machine.driver_fault}"
     if not machine.gpus:
         return "it is a CUDA build, and this machine has no NVIDIA GPU"
     if not _cuda(release):
         return "it holds GPU code of an unknown CUDA version"
-    return _gpu_misfit(release, machine, release.gpu.ptx)
+    reasons = (_gpu_misfit(release, machine, code.sass, code.ptx) for code in _gpu_code(release))
+    return next(filter(None, reasons), None)
 
 
 def _clashes_with_torch(release: Release, machine: Machine, order: Order) -> str | None:
@@ -150,16 +165,24 @@ _JUDGES: tuple[Callable[[Release, Machine, Order], str | None], ...] = (
 
 def _needs_ptx(release: Release, machine: Machine) -> bool:
     """Then the driver compiles it at the first start, which can take minutes."""
-    return bool(release.gpu.ptx and (not release.gpu.sass or _gpu_misfit(release, machine, ptx=())))
+    with_ptx = (code for code in _gpu_code(release) if code.ptx)
+    return any(not code.sass or _gpu_misfit(release, machine, code.sass, ()) for code in with_ptx)
 
 
-def _gpu_misfit(release: Release, machine: Machine, ptx: tuple[str, ...]) -> str | None:
+def _gpu_code(release: Release) -> tuple[GpuCode, ...]:
+    """Each binary must run, so the code of one cannot stand in for another's."""
+    return release.gpu_by_binary or (release.gpu,)
+
+
+def _gpu_misfit(
+    release: Release, machine: Machine, sass: tuple[str, ...], ptx: tuple[str, ...]
+) -> str | None:
     """A program may land on any of the machine's GPUs, so the build must run on all."""
     for gpu in machine.gpus:
         if reason := _why_not_runnable(
             os=release.os,
             cuda=_cuda(release),
-            sass=release.gpu.sass,
+            sass=sass,
             ptx=ptx,
             driver=machine.driver,
             gpu_arch=gpu.arch,

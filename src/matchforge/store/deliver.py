@@ -7,12 +7,13 @@ from tempfile import TemporaryDirectory
 
 from matchforge import console
 from matchforge.compat.versions import numbers
+from matchforge.diagnose.machine import require_working_driver
 from matchforge.errors import Incompatible, MachineLacks, nearest
 from matchforge.smoke.record import SmokeRecord
 from matchforge.spec.machine import Machine
 from matchforge.spec.manifest import ArtifactFile
 from matchforge.store.base import Store
-from matchforge.store.catalogue import WHEEL_ONLY, Release, read_catalogue
+from matchforge.store.catalogue import NEEDS_NEWER, WHEEL_ONLY, Release, read_catalogue, row_name
 from matchforge.store.choose import Order, Rejection, choose
 from matchforge.store.pull import pull_details, pull_file
 
@@ -66,8 +67,16 @@ class Delivery:
 
 
 def pick(store: Store, machine: Machine, order: Order) -> Delivery:
-    releases = read_catalogue(store).releases
+    if not (order.cpu or order.wanted.variant and order.wanted.variant.split(".")[0] == "cpu"):
+        require_working_driver(machine, "pass --cpu")
+    catalogue = read_catalogue(store)
+    releases = catalogue.releases
     release, rejected = choose(releases, machine, order)
+    rejected[:0] = [
+        Rejection(row_name(row), f"{NEEDS_NEWER}, or its row is damaged")
+        for row in catalogue.unreadable
+        if row.get("target") == order.wanted.target
+    ]
     if release and (file := release.file(order.kind)):
         for line in (*_lines(rejected), *_remarks(release, machine, order)):
             console.say(line)
@@ -88,7 +97,10 @@ def _lines(rejected: list[Rejection]) -> list[str]:
 
 def _remarks(release: Release, machine: Machine, order: Order) -> Iterator[str]:
     if not release.uses_gpu and not machine.gpus:
-        yield f"Taking a CPU build, as the machine has no NVIDIA {'GPU' if machine.driver else 'driver'}."
+        if machine.driver_fault:
+            yield f"warning: the NVIDIA driver does not work: {machine.driver_fault}"
+        else:
+            yield f"Taking a CPU build, as the machine has no NVIDIA {'GPU' if machine.driver else 'driver'}."
     if release.smoke == "untested":
         yield f"warning: {release.name} was published untested: {release.smoke_note}."
     elif order.kind == "sdk" and release.smoke_note.endswith(WHEEL_ONLY):

@@ -5,12 +5,14 @@ from pathlib import Path
 
 from matchforge import console
 from matchforge.errors import BadInput
+from matchforge.store.catalogue import read_catalogue
 from matchforge.store.gate import Admitted, admit_all
 from matchforge.store.open import open_store
 from matchforge.store.publish import publish
 from matchforge.store.sources import keep_sources
 
 Row = dict[str, object]
+_DEFAULT_STORE = "store"
 
 
 def publish_all(
@@ -22,7 +24,25 @@ def publish_all(
     artifacts = admit_all(places, untested=untested)
     for artifact in artifacts if sources else ():  # First, so that no release is there without them.
         keep_sources(open_store(store), artifact.folder, artifact.manifest)
-    return [*(_to_store(artifacts, store) if store else ()), *(_to_index(artifacts, index) if index else ())]
+    rows = list(_to_store(artifacts, store)) if store else []
+    if index:
+        rows += _to_index(_not_yanked(artifacts, store or _DEFAULT_STORE), index)
+    return rows
+
+
+def _not_yanked(artifacts: list[Admitted], address: str) -> list[Admitted]:
+    """An index cannot be told that a wheel is withdrawn."""
+    is_there = address != _DEFAULT_STORE or Path(address).is_dir()
+    releases = read_catalogue(open_store(address), must_exist=False).releases if is_there else ()
+    yanked = {file.sha256 for it in releases if it.yanked is not None and (file := it.file("wheel"))}
+    kept = []
+    for artifact in artifacts:
+        wheel = artifact.manifest.file("wheel")
+        if wheel and wheel.sha256 in yanked:
+            console.say(f"warning: {wheel.name} is yanked in {address}, and does not go to the index.")
+        else:
+            kept.append(artifact)
+    return kept
 
 
 def _to_store(artifacts: list[Admitted], address: str) -> Iterator[Row]:
@@ -40,7 +60,7 @@ def _to_index(artifacts: list[Admitted], address: str) -> Iterator[Row]:
 
     index = Index(address)
     wheels = [(artifact, wheel) for artifact in artifacts if (wheel := artifact.manifest.file("wheel"))]
-    if not wheels:
+    if artifacts and not wheels:
         raise BadInput("An index takes only wheels, and there is none here.", "Leave out --index.")
     for artifact, wheel in wheels:
         console.say(f"Uploading {wheel.name}")

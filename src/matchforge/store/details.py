@@ -8,9 +8,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from matchforge.errors import Failed
-from matchforge.files import hash_file, walk_files
+from matchforge.files import walk_files
 from matchforge.inputs.addresses import redact
-from matchforge.spec.manifest import LOG, MANIFEST, PROVENANCE, RECORDS_FOLDER, SBOM, SMOKE_FOLDER, Manifest
+from matchforge.spec.manifest import (
+    CHECKSUMS,
+    LOG,
+    MANIFEST,
+    PROVENANCE,
+    RECORDS_FOLDER,
+    SBOM,
+    SMOKE_FOLDER,
+    Manifest,
+)
 
 _COPY_AGAIN = "Copy the whole artifact folder, or build it again."
 
@@ -35,14 +44,14 @@ def required_file(folder: Path, name: str) -> Path:
 
 
 def _members(folder: Path, manifest: Manifest) -> Iterator[tuple[str, Path]]:
+    manifest.verify_companions(folder)
     for name in (MANIFEST, SBOM, PROVENANCE):
         yield name, required_file(folder, name)
-    if (folder / LOG).is_file():
-        yield LOG, folder / LOG
-    for name, sha256 in sorted(manifest.smoke.files.items()):
-        if hash_file(path := required_file(folder, f"{SMOKE_FOLDER}/{name}")) != sha256:
-            raise Failed(f"{path} is not the file that was built.", _COPY_AGAIN)
-        yield f"{SMOKE_FOLDER}/{name}", path
+    for name in (CHECKSUMS, LOG):
+        if (folder / name).is_file():
+            yield name, folder / name
+    for name in sorted(manifest.smoke.files):
+        yield f"{SMOKE_FOLDER}/{name}", folder / SMOKE_FOLDER / name
     for name, path in walk_files(folder / RECORDS_FOLDER):
         if not name.startswith("."):
             yield f"{RECORDS_FOLDER}/{name}", path

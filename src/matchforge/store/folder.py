@@ -1,5 +1,6 @@
 """A store in a folder, on a local disk or a file share."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_random_exponential
 
-from matchforge.errors import BadInput
+from matchforge.errors import BadInput, MachineLacks
 from matchforge.files import hash_file, locked, replacing
 from matchforge.spec.manifest import ArtifactFile
 from matchforge.store.base import Change, Store
@@ -67,7 +68,13 @@ class FolderStore(Store):
 
     @contextmanager
     def _writing(self, key: str) -> Iterator[Path]:
-        with replacing(self._root / key) as draft:
-            yield draft
-            with draft.open("r+b") as stream:
-                os.fsync(stream.fileno())  # After a power cut, the catalogue must not name an empty file.
+        try:
+            with replacing(self._root / key) as draft:
+                yield draft
+                with draft.open("r+b") as stream:
+                    os.fsync(stream.fileno())  # After a power cut, the catalogue must not name an empty file.
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            fix = "Free some space on its disk, and run the same command again."
+            raise MachineLacks(f"The store {self.address} is full: {error.strerror}.", fix) from None

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from matchforge.errors import BadInput, Failed
-from matchforge.smoke.record import SmokeRecord, read_records
+from matchforge.smoke.record import SmokeRecord, read_records, standing_failures
 from matchforge.spec.manifest import MANIFEST, Manifest, read_manifest
 from matchforge.store.catalogue import WHEEL_ONLY
 
@@ -53,6 +53,7 @@ def _artifacts_in(place: Path, depth: int) -> list[Path]:
 
 def _judge(folder: Path) -> Admitted:
     manifest = read_manifest(folder)
+    manifest.verify_companions(folder)
     records = [record for record in read_records(folder) if _is_about(manifest, record)]
     if lack := _lack(manifest, records):
         return Admitted(folder, manifest, False, lack)
@@ -72,9 +73,13 @@ def _is_about(manifest: Manifest, record: SmokeRecord) -> bool:
 def _lack(manifest: Manifest, records: list[SmokeRecord]) -> str | None:
     if manifest.audit.problems:
         return f"its audit found: {'; '.join(manifest.audit.problems)}"
-    states = [record.state for record in records if record.state == "failed" or _proves(manifest, record)]
-    if states:
-        return "its latest smoke test failed" if states[-1] == "failed" else None
+    # Only a pass that counts can clear a failure.
+    counting = [record for record in records if record.state == "failed" or _proves(manifest, record)]
+    if failures := standing_failures(counting):
+        files = " and ".join(failures[-1].files)
+        return f"a smoke test failed, and no test of {files} has passed since in this folder"
+    if counting:
+        return None
     return f"these bytes have not passed a smoke test{' on a GPU' if _is_cuda(manifest) else ''}"
 
 

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from matchforge import process
 from matchforge.errors import Failed, MachineLacks, MatchforgeError
 from matchforge.inputs import transfer
-from matchforge.inputs.addresses import redact
+from matchforge.inputs.addresses import certificate_variables, redact
 from matchforge.spec.manifest import ArtifactFile
 from matchforge.store.gate import Admitted
 from matchforge.store.publish import name_taken
@@ -35,6 +35,7 @@ class Index:
         written = {"TWINE_USERNAME": parts.username, "TWINE_PASSWORD": parts.password}
         # In the environment, since every user of the machine can read a command line.
         self._env = {**os.environ, **{name: unquote(value) for name, value in written.items() if value}}
+        self._env |= certificate_variables()
 
     def upload(self, artifact: Admitted, wheel: ArtifactFile) -> bool:
         """False if the index has these bytes already."""

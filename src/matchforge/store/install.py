@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from matchforge import console, process
 from matchforge.diagnose.interpreter import Interpreter
 from matchforge.errors import Failed, Incompatible
-from matchforge.inputs.addresses import package_indexes, redact
+from matchforge.inputs.addresses import certificate_variables, package_indexes, redact
 from matchforge.inputs.fetch import fetch
 from matchforge.smoke.record import SmokeRecord
 from matchforge.smoke.run import run_smoke
@@ -71,7 +71,8 @@ def _pip_install(python: Interpreter, *arguments: str | Path) -> None:
     settings = load_settings()
     mirror = {"PIP_INDEX_URL": package_indexes(settings)[0]} if "pypi" in settings.mirrors else {}
     quiet = ["--quiet", "--no-input", "--disable-pip-version-check"]
-    result = process.capture([*pip, "install", *quiet, *arguments], env={**os.environ, **mirror}, check=False)
+    env = {**os.environ, **mirror, **certificate_variables()}
+    result = process.capture([*pip, "install", *quiet, *arguments], env=env, check=False)
     if result.code:
         raise Failed(
             f"pip could not install it:\n{redact(result.complaint)}",

@@ -3,16 +3,19 @@
 from collections.abc import Iterable
 
 from matchforge.compat.versions import numbers
-from matchforge.console import table
+from matchforge.console import say, table
 from matchforge.store.base import Store
-from matchforge.store.catalogue import Release, read_catalogue
+from matchforge.store.catalogue import NEEDS_NEWER, Release, read_catalogue, row_name
 
 _HEADER = ("TARGET", "VERSION", "BUILD", "OS", "PYTHON", "GPU ARCHITECTURES", "STATE")
 
 
 def list_store(store: Store) -> tuple[list[dict[str, object]], str]:
     """Every release, yanked ones included, as JSON rows and as a table."""
-    releases = newest_first(read_catalogue(store).releases)
+    catalogue = read_catalogue(store)
+    for row in catalogue.unreadable:
+        say(f"warning: {row_name(row)} is not listed: {NEEDS_NEWER}, or its row is damaged.")
+    releases = newest_first(catalogue.releases)
     rows = [{"name": release.name, **release.model_dump(mode="json")} for release in releases]
     return rows, table(_HEADER, map(_cells, releases))
 

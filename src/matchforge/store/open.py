@@ -4,9 +4,16 @@ import re
 from pathlib import Path
 
 from matchforge.errors import BadInput
+from matchforge.places import HOST_OS, user_path
 from matchforge.store.base import Store
 
 _FORMS = "Give a folder, s3://bucket/prefix or https://host/path."
+# `s3:/bucket`, `https//host`, `host:/path`, a URL in quotes or after a space; and off Windows, `D:\\store`.
+_MISTYPED_URL = re.compile(
+    r"""[\s"']*(s3|https?|file)([:;]|//)|(?!\.)[^/\\]{2,}:[/\\]"""
+    + ("" if HOST_OS == "windows" else r"|\w:[/\\]"),
+    re.IGNORECASE,
+)
 
 
 def open_store(address: str) -> Store:
@@ -15,6 +22,8 @@ def open_store(address: str) -> Store:
     scheme = match[1].lower() if match else ""
     if not address:
         raise BadInput("The store's address is empty.", _FORMS)
+    if not match and _MISTYPED_URL.match(address):  # It is not repeated, as it may hold a password.
+        raise BadInput("The store's address looks like a mistyped URL.", f"{_FORMS} Start a folder with ./")
     if scheme == "s3":
         return _bucket(address[len("s3://") :])
     if scheme in ("http", "https"):
@@ -25,7 +34,9 @@ def open_store(address: str) -> Store:
         raise BadInput(f"A store cannot be reached over {scheme}://.", _FORMS)
     from matchforge.store.folder import FolderStore
 
-    return FolderStore(_from_file_address(address) if scheme else Path(address).expanduser())
+    if scheme:
+        return FolderStore(_from_file_address(address))
+    return FolderStore(user_path(address) if address.startswith("~") else Path(address))
 
 
 def _bucket(place: str) -> Store:

@@ -1,6 +1,7 @@
 """Publishes an artifact folder to a store: the files, then the catalogue, then the pages."""
 
 import hashlib
+import json
 import zipfile
 from datetime import UTC, datetime
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Final, NamedTuple
 
 from matchforge.errors import Failed
 from matchforge.spec.manifest import PROVENANCE, SBOM, Manifest
+from matchforge.spec.report import AuditReport
 from matchforge.store.base import Store
 from matchforge.store.catalogue import DETAILS, Release, Releases, change_catalogue, file_key, read_catalogue
 from matchforge.store.details import pack_details, required_file
@@ -16,6 +18,7 @@ from matchforge.store.gate import Admitted
 from matchforge.store.pages import refresh_pages
 from matchforge.store.wanted import Wanted
 
+_DIFFERENT = {"features", "smoke"}  # keys that mean one thing in a manifest, and another in the catalogue
 _METADATA = "METADATA"
 _SUPPLIERS: Final = ("archive", "wheel")
 _PRODUCTS = ("cuda", "cudnn", "tensorrt")
@@ -31,6 +34,9 @@ def publish(store: Store, artifact: Admitted) -> Published:
     folder, manifest = artifact.folder, artifact.manifest
     papers = _papers(folder, manifest)
     catalogue = read_catalogue(store, must_exist=False)
+    for row in catalogue.unreadable:
+        if taken := next((file.name for file in manifest.files if f'"{file.name}"' in json.dumps(row)), None):
+            raise Failed(f"{taken} is in a release that this matchforge cannot read.", "Upgrade matchforge.")
     known = _already_published(manifest, catalogue.releases)
     for file in manifest.files:
         store.keep(file_key(file.name, file.sha256), file, folder)
@@ -111,9 +117,11 @@ def wheel_metadata(wheel: Path) -> bytes:
 def _entry(artifact: Admitted, hashes: dict[str, str]) -> Release:
     manifest, audit = artifact.manifest, artifact.manifest.audit
     return Release(
-        **manifest.model_dump(include=set(Release.model_fields) - {"features", "smoke"}),
+        **manifest.model_dump(
+            include=Release.model_fields.keys() & Manifest.model_fields.keys() - _DIFFERENT
+        ),
         **manifest.toolchain.model_dump(include=set(_PRODUCTS)),
-        **audit.model_dump(include={"needs", "gpu", "glibc", "msvc_runtime"}),
+        **audit.model_dump(include=AuditReport.model_fields.keys() & Release.model_fields.keys()),
         features=_features(manifest),
         suppliers=tuple(kind for kind in _SUPPLIERS if any(it.supplier == kind for it in manifest.runtime)),
         metadata=hashes.get(_METADATA),

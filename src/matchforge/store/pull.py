@@ -28,7 +28,7 @@ def pull_details(store: Store, release: Release, folder: Path) -> Manifest:
 def restore(store: Store, key: str, dest: Path) -> Path | None:
     """Download the artifact folder with this build key into `dest`. None if it is not there, or yanked."""
     releases = read_catalogue(store, must_exist=False).releases
-    release = next((found for found in releases if found.key == key and found.yanked is None), None)
+    release = next((found for found in releases if found.key == key and found.is_available), None)
     if not release:
         return None
     with replacing(dest / release.name) as draft:

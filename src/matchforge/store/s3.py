@@ -1,6 +1,7 @@
 """A store in an S3 bucket. Endpoint, region and credentials are boto3's usual settings."""
 
 import hashlib
+import os
 import random
 import time
 from collections.abc import Iterator
@@ -17,7 +18,8 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_ra
 
 from matchforge.errors import BadInput, Failed, MachineLacks, MatchforgeError
 from matchforge.files import replacing
-from matchforge.inputs.addresses import redact
+from matchforge.inputs.addresses import certificate_variables, redact
+from matchforge.inputs.transfer import CERTIFICATE_FIX
 from matchforge.spec.manifest import ArtifactFile
 from matchforge.store.base import Change, Store
 
@@ -47,8 +49,16 @@ class S3Store(Store):
         self._bucket = bucket
         self._prefix = f"{prefix}/" if prefix else ""
         self._probed = False
-        with self._explained():
-            self._client = boto3.Session().client("s3", config=Config(retries={"mode": "standard"}))
+        verify = None if "AWS_CA_BUNDLE" in os.environ else certificate_variables().get("REQUESTS_CA_BUNDLE")
+        try:
+            with self._explained():
+                config = Config(retries={"mode": "standard"})
+                self._client = boto3.Session().client("s3", config=config, verify=verify)
+        except ValueError as error:
+            raise BadInput(
+                redact(f"An AWS setting is wrong: {error}"),
+                "Check the AWS_ variables and ~/.aws/config. AWS_ENDPOINT_URL starts with https://.",
+            ) from None
 
     def get(self, key: str) -> bytes | None:
         with self._explained():
@@ -176,6 +186,8 @@ def _explain(error: Exception, cause: str) -> MatchforgeError:
         return MachineLacks(cause, f"{_CREDENTIALS} {rights}")
     if isinstance(error, aws.ParamValidationError) or _code(error) in ("NoSuchBucket", "InvalidBucketName"):
         return BadInput(cause, "Check the bucket's name. matchforge does not create buckets.")
+    if isinstance(error, aws.SSLError):
+        return MachineLacks(cause, CERTIFICATE_FIX)
     if isinstance(error, aws.ConnectionError):
         return MachineLacks(cause, "Check the network, and AWS_ENDPOINT_URL if the server is not AWS.")
     return Failed(cause, "Run the same command again; it carries on where it stopped.")

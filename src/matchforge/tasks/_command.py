@@ -8,10 +8,11 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from invoke import Context, Task
+from invoke import Context, ParserContext, Task
 
 from matchforge import console
 from matchforge.errors import INTERRUPTED, BadInput, Failed, MachineLacks, MatchforgeError
+from matchforge.tasks._invoke_options import refuse_unused_options
 
 
 class Reply(NamedTuple):
@@ -26,8 +27,12 @@ def command(
     """Make a task of a function whose parameters, all with defaults, are its flags."""
 
     def decorate(function: Callable[..., Reply]) -> Task[Any]:
-        def body(_context: Context, json: bool = False, **flags: object) -> None:
-            _finish(_attempt(function, flags), json)
+        def body(context: Context, json: bool = False, **flags: object) -> None:
+            def act() -> Reply:
+                refuse_unused_options(context, ParserContext(task.name, args=task.get_arguments()))
+                return function(**flags)
+
+            _finish(_attempt(act), json)
 
         keyword = inspect.Parameter.POSITIONAL_OR_KEYWORD
         body.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
@@ -39,12 +44,13 @@ def command(
         )
         body.__doc__ = function.__doc__
         body.__name__ = name or function.__name__
-        return Task(
+        task: Task[Any] = Task(
             body,
             help={**help, "json": "Print one JSON document on standard output."},
             iterable=iterable,
             auto_shortflags=False,
         )
+        return task
 
     return decorate
 
@@ -55,10 +61,13 @@ def required(value: str, flag: str, example: str) -> str:
     return value
 
 
-def _attempt(function: Callable[..., Reply], flags: Mapping[str, object]) -> Reply:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled CI job cleans up as Ctrl-C does.
+def _attempt(act: Callable[[], Reply]) -> Reply:
+    # A cancelled CI job and a closed terminal clean up as Ctrl-C does. nohup's wish is kept.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
-        return function(**flags)
+        return act()
     except KeyboardInterrupt:
         error = MatchforgeError("Interrupted.", "Run the same command again to carry on.")
         error.exit_code = INTERRUPTED
@@ -86,9 +95,14 @@ def _from_os_error(fault: OSError) -> MatchforgeError:
 def _finish(reply: Reply, as_json: bool) -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # A Windows code page lacks most characters.
-    if as_json:
-        print(json.dumps(reply.data, indent=2, default=str))
-    elif reply.text:
-        print(console.inert(reply.text))
+    text = json.dumps(reply.data, indent=2, default=str) if as_json else console.inert(reply.text)
+    try:
+        if text:
+            print(text, flush=True)
+    except OSError as fault:
+        console.discard(sys.stdout)
+        if not isinstance(fault, BrokenPipeError):  # A reader such as `head` has seen all that it wants.
+            console.say(f"error: Cannot write the result: {fault.strerror}.\nSend the output elsewhere.")
+            sys.exit(reply.exit_code or MachineLacks.exit_code)
     if reply.exit_code:
         sys.exit(reply.exit_code)

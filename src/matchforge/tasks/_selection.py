@@ -63,6 +63,9 @@ def request_from(flags: Mapping[str, Any], *, needs_target: bool = True) -> "Req
 
 
 def count(text: str, flag: str) -> int | None:
-    if text and not (text.isascii() and text.isdigit()):
-        raise BadInput(f"--{flag} takes a whole number, not '{text}'.", f"For example: --{flag} 2")
+    if text and not (text.isascii() and text.isdigit() and len(text) <= 9):
+        raise BadInput(
+            f"--{flag} takes a whole number of up to nine digits, not '{text[:40]}'.",
+            f"For example: --{flag} 2",
+        )
     return int(text) if text else None

@@ -78,9 +78,8 @@ def build(
     if pipeline:
         return Reply(report.results_json(results), table, run.exit_code(results))
     done = report.build_json(results[0])
-    # The memo watches neither the environment nor the user's own sources and compiler.
     plan = cells[0].plan
-    if not from_env and plan and not plan.local_inputs and plan.recipe.msvc.kind == "locked":
+    if not from_env and plan and not plan.recipe.depends_on_machine:
         memo.keep(done)
     return _reply(done)
 

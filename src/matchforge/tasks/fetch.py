@@ -1,7 +1,7 @@
 from dataclasses import replace
-from pathlib import Path
 
 from matchforge.errors import BadInput
+from matchforge.places import user_path
 from matchforge.tasks._command import Reply, command
 from matchforge.tasks._selection import LICENSE_HELP, PIPELINE_HELP, SELECTION_HELP, request_from
 
@@ -42,7 +42,7 @@ def fetch(
     from matchforge.release.select import select
     from matchforge.release.stock import fetch_cells, fetch_toolchain
 
-    if (path := Path(bundle).expanduser().resolve() if bundle else None) and path.is_dir():
+    if (path := user_path(bundle) if bundle else None) and path.is_dir():
         raise BadInput(f"--bundle {bundle} is a folder.", "Name a file, such as inputs.zip.")
     options = Options(executor=executor, offline=offline, accept_licenses=accept_licenses)
     if target or pipeline:

@@ -1,6 +1,5 @@
-from pathlib import Path
-
 from matchforge.errors import BadInput, Failed
+from matchforge.places import user_path
 from matchforge.tasks._command import Reply, command
 from matchforge.tasks._selection import LICENSE_HELP, RUN_HELP, SELECTION_HELP, count, request_from
 
@@ -42,7 +41,7 @@ def reproduce(
 
     if artifact and store:
         raise BadInput("--artifact and --store each name what to compare with.", "Give one of them.")
-    folder = Path(artifact).expanduser().resolve() if artifact else None
+    folder = user_path(artifact) if artifact else None
     chooser = Chooser(offline=offline, executor=executor)
     plan = make_plan(chooser.choose(again.as_built(folder, request) if folder else request))
     options = Options("", executor, count(jobs, "jobs") or 0, offline, accept_licenses, source_store=store)

@@ -10,6 +10,7 @@ from matchforge.errors import MachineLacks
 from matchforge.files import locked, remove
 from matchforge.toolchain.environment import find_program
 from matchforge.toolchain.folders import tools_dir
+from matchforge.toolchain.inventory import add_to_inventory
 from matchforge.toolchain.locked import LockedComponent
 
 RunTool = Callable[[Sequence[str], Path], object]  # runs a program of the toolchain in a directory
@@ -24,6 +25,7 @@ def make_import_libraries(components: Iterable[LockedComponent], run: RunTool) -
                 if not library.is_file():
                     with locked(prefix):
                         _make(dll, library, run)
+                        add_to_inventory(prefix, library)
 
 
 def library_name(dll: str) -> str:

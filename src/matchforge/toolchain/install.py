@@ -6,16 +6,19 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from matchforge.errors import BadInput, MachineLacks
-from matchforge.files import hash_data, locked, remove, replacing, write_atomic
+from matchforge import console
+from matchforge.errors import BadInput, Failed, MachineLacks
+from matchforge.files import hash_data, hash_file, locked, remove, replacing, write_atomic
 from matchforge.inputs import conda
 from matchforge.inputs.fetch import fetch
 from matchforge.inputs.lease import hold_cache
 from matchforge.places import HOST_OS
+from matchforge.source_tree import changed_since_planning, copy_tree
 from matchforge.spec.load import load_toolchain
 from matchforge.spec.lock import Input
 from matchforge.spec.toolchain import SEVEN_ZIP, Download
 from matchforge.toolchain.folders import make_private, tools_dir
+from matchforge.toolchain.inventory import differs_from_packages, find_damage, has_inventory
 from matchforge.toolchain.locked import LockedComponent, locked_components
 from matchforge.toolchain.unpacking import needs_seven_zip, unpack_download
 
@@ -27,6 +30,7 @@ __all__ = [
     "not_installed",
     "place",
     "require_licenses",
+    "require_undamaged",
     "tools_dir",
 ]
 
@@ -52,8 +56,10 @@ def require_licenses(components: Iterable[LockedComponent], accepted: bool) -> N
 def install(
     components: Sequence[LockedComponent], *, offline: bool = False, local: Mapping[Input, Path] | None = None
 ) -> None:
-    """Install what is missing. `local` holds inputs that the user gave as a path."""
+    """Install what is missing or damaged. `local` holds inputs that the user gave as a path."""
     hold_cache()
+    for component in components:
+        _discard_if_damaged(component)
     missing, local = not_installed(components), local or {}
     needed = [entry for component in missing for entry in component.inputs if entry not in local]
     paths = {**fetch(needed, offline=offline), **local}
@@ -64,6 +70,30 @@ def install(
     for component in components:
         if component.private:
             os.utime(tools_dir() / component.folder)  # Pruning goes by last use.
+
+
+def _discard_if_damaged(component: LockedComponent) -> None:
+    prefix = tools_dir() / component.folder
+    if not component.private or not _is_complete(prefix):
+        return
+    with locked(prefix, f"installing {component.name}"):
+        if _is_complete(prefix) and (damage := find_damage(prefix)):
+            console.say(f"warning: in {prefix}, {damage}. Installing {component.name} again.")
+            remove(prefix / COMPLETE)
+
+
+def require_undamaged(components: Iterable[LockedComponent]) -> None:
+    """After a compile. What its own steps added to a component is removed before the next."""
+    for component in components:
+        prefix = tools_dir() / component.folder
+        if component.private and has_inventory(prefix):
+            with locked(prefix):
+                damage = find_damage(prefix, allow_new=True)
+            if damage:
+                raise Failed(
+                    f"The toolchain changed during the build: in {prefix}, {damage}.",
+                    "Run the build again, which installs it afresh. A step must not change its tools.",
+                )
 
 
 def kept_folder(kind: str, key: object, fill: Callable[[Path], None]) -> Path:
@@ -80,19 +110,24 @@ def kept_folder(kind: str, key: object, fill: Callable[[Path], None]) -> Path:
     return folder
 
 
-def place(download: Download, source: Path, root: Path, seven_zip: Path | None = None) -> None:
-    """Put one input where its spec says, under `root`."""
+def place(
+    download: Download, source: Path, root: Path, seven_zip: Path | None = None, *, for_windows: bool = False
+) -> None:
+    """Put one input where its spec says, under `root`. One that the user gave must still have its hash."""
     dest = root / download.into
+    expected = download.sha256 if download.supplied else None
     if source.is_dir():
-        inner = source / download.subdir if (source / download.subdir).is_dir() else source
-        shutil.copytree(inner, dest, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git"))
-    elif download.unpack:
+        copy_tree(source, dest, expected, subdir=download.subdir, for_windows=for_windows)
+        return
+    if download.unpack:
         if needs_seven_zip(source) and not seven_zip:
             seven_zip = _any_seven_zip(source)
         unpack_download(download, source, dest, seven_zip)
     else:
         dest.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, dest / download.filename)
+    if expected and hash_file(source) != expected:
+        raise changed_since_planning(source)
 
 
 def _seven_zip_in(components: Iterable[LockedComponent], paths: Mapping[Input, Path]) -> Path | None:
@@ -132,8 +167,15 @@ def _install_one(
     with locked(prefix, f"installing {component.name}"):
         if _is_complete(prefix):
             return
-        remove(prefix)
-        lay_out(component, paths, prefix, seven_zip=seven_zip)
+        for _ in range(2):
+            remove(prefix)
+            lay_out(component, paths, prefix, seven_zip=seven_zip)
+            if not (damage := find_damage(prefix)):  # This also takes its inventory.
+                return
+            # Its files are hard links to unpacked packages, so damage to an earlier copy is in those too.
+            remove(prefix / COMPLETE)
+            conda.forget_unpacked(package for _, package in differs_from_packages(prefix))
+        raise Failed(f"In {prefix}, {damage} as it was installed.", "Check the disk, and run again.")
 
 
 def lay_out(
@@ -148,7 +190,7 @@ def lay_out(
     if component.packages:
         conda.install([paths[package] for package in component.packages], prefix, component.os, final_prefix)
     for download in component.files:
-        place(download, paths[download.identity()], prefix, seven_zip)
+        place(download, paths[download.identity()], prefix, seven_zip, for_windows=component.os == "windows")
     for name, text in component.spec.write.items():
         write_atomic(prefix / name, text)
     for pattern in component.spec.remove:

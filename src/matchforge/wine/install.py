@@ -15,6 +15,7 @@ from matchforge.places import HOST_OS
 from matchforge.spec.load import load_executor
 from matchforge.spec.template import Version
 from matchforge.toolchain.install import install, tools_dir
+from matchforge.toolchain.inventory import renew_inventory
 from matchforge.toolchain.locked import LockedComponent, locked_components
 
 OLDEST = "10"  # In Wine 8, cmd's && does not stop at a failure.
@@ -63,6 +64,7 @@ def provide_wine(*, offline: bool = False) -> Wine:
     with locked(root):
         if not (root / _RELOCATED).exists():
             _relocate(root, wine)
+            renew_inventory(root)
             (root / _RELOCATED).touch()
     return wine
 

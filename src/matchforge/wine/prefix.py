@@ -103,10 +103,13 @@ class Prefix:
         *,
         timeout: float | None = None,
         check: bool = True,
+        tail: int = 0,
     ) -> process.Output:
         """Run a short command, as `process.capture` does."""
         start = self.launch(argv, self.windows_path(cwd), environment)
-        output = process.capture(start.argv, cwd=start.cwd, env=start.env, timeout=timeout, check=False)
+        output = process.capture(
+            start.argv, cwd=start.cwd, env=start.env, timeout=timeout, check=False, tail=tail
+        )
         if check and output.code:
             raise Failed(f"{argv[0]} ended with code {output.code} under Wine:\n{output.complaint}")
         return output

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import runpy
+import site
 import sys
 import traceback
 from importlib import machinery
@@ -40,17 +41,26 @@ def main() -> None:
     with open(sys.argv[1], encoding="utf-8") as stream:
         job = json.load(stream)
     sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
+    import _guards
     import matchforge_smoke
 
     del sys.path[0]
     arrange_imports(job)
     matchforge_smoke._begin(job)
+    _guards.guard_imports(job["modules"], job["undeclared"], job["optional"])
+    wait_for_threads = _guards.watch_threads(matchforge_smoke._fail)
     sys.argv = [job["script"]]
+    site.setquit()  # Python was started without `site`, which defines exit().
     try:
+        if job["borrowed"] is not None and os.path.isdir(job["sites"][0]):
+            site.addsitedir(job["sites"][0])  # the wheel's own .pth files
         runpy.run_path(job["script"], run_name="__main__")
     except SystemExit as leaving:
         if leaving.code:
             raise
+        place = _guards.early_exit(job["script"], leaving.__traceback__)
+        if place:
+            matchforge_smoke._fail(f"The smoke script left before its end, by sys.exit() at {place}.")
     except Exception as error:
         trace = error.__traceback__
         while trace and trace.tb_frame.f_code.co_filename != job["script"]:  # Our own frames say nothing.
@@ -59,6 +69,7 @@ def main() -> None:
         sys.exit(1)
     finally:
         matchforge_smoke._save()
+    wait_for_threads()
     matchforge_smoke._save(finished=True)
 
 

@@ -18,7 +18,9 @@ cuda = False  # True for a CUDA build, whose script runs only where there is a G
 sdk: str | None = None  # the unpacked SDK archive; None if the artifact came without one
 
 _job: dict[str, Any] = {}
-_outcome: dict[str, Any] = {"checks": [], "used": [], "gpu": None, "libraries": []}
+_outcome: dict[str, Any] = {"used": [], "gpu": None}
+_modules_at_save = 0
+_LONGEST_TEXT = 1000  # of a check's name or detail
 _since = time.perf_counter()
 
 
@@ -100,20 +102,34 @@ def _record(
     """A check's time runs from the one before. It is saved at once, as the next one may crash."""
     global _since
     seconds = round(time.perf_counter() - _since, 4)
-    _outcome["checks"].append(
-        {
-            "name": str(name),
-            "passed": passed,
-            "detail": detail,
-            "error": error,
-            "tolerance": float(tolerance) if tolerance is not None and math.isfinite(tolerance) else None,
-            "seconds": seconds,
-        }
-    )
+    result = {
+        "name": _shortened(str(name)),
+        "passed": bool(passed),
+        "detail": _shortened(detail),
+        "error": error,
+        "tolerance": float(tolerance) if tolerance is not None and math.isfinite(tolerance) else None,
+        "seconds": seconds,
+    }
+    _append({"check": result})
     if cuda and not _outcome["gpu"]:
         _outcome["gpu"] = _process_facts.gpu_in_use() or _outcome["gpu"]
-    _save()
+    if len(sys.modules) != _modules_at_save:
+        _save()
     _since = time.perf_counter()
+
+
+def _shortened(text: str, longest: int = _LONGEST_TEXT) -> str:
+    text = text if len(text) <= longest else f"{text[: longest // 2]} ... {text[-longest // 2 :]}"
+    return text.encode(errors="replace").decode()
+
+
+def _fail(reason: str) -> None:
+    _append({"fault": _shortened(reason, 4 * _LONGEST_TEXT)})
+
+
+def _append(event: dict[str, Any]) -> None:
+    with open(_job["outcome"], "ab", buffering=0) as stream:
+        stream.write(json.dumps(event).encode() + b"\n")
 
 
 def _use(kind: str) -> None:
@@ -129,11 +145,11 @@ def _begin(job: dict[str, Any]) -> None:
 
 
 def _save(finished: bool = False) -> None:
+    global _modules_at_save
+    _modules_at_save = len(sys.modules)
     libraries = _process_facts.loaded_libraries()
     if any(name in sys.modules for name in _job["modules"]):
         _use("wheel")
     if sdk and any(path.startswith(sdk + os.sep) for path in libraries):
         _use("sdk")
-    with open(_job["outcome"] + ".part", "w", encoding="utf-8") as stream:
-        json.dump({**_outcome, "libraries": libraries, "finished": finished}, stream)
-    os.replace(_job["outcome"] + ".part", _job["outcome"])
+    _append({**_outcome, "libraries": libraries, "finished": finished})

@@ -183,6 +183,9 @@ def _ccache_variables(command: Compile) -> dict[str, str]:
     env = {name: value for name, value in command.env.items() if name.startswith("CCACHE_")}
     for name in ("CCACHE_DIR", "CCACHE_STATSLOG"):
         env[name] = command.linux_path(env[name])
+    if "CCACHE_EXTRAFILES" in env:
+        env["CCACHE_EXTRAFILES"] = ":".join(map(command.linux_path, env["CCACHE_EXTRAFILES"].split(";")))
+    env.pop("CCACHE_NODIRECT", None)
     return {
         **env,
         "CCACHE_BASEDIR": command.env["MATCHFORGE_CCACHE_BASEDIR"],

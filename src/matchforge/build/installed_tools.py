@@ -1,0 +1,97 @@
+"""Identifies by their contents the tools that a build takes from this machine and not from a lock."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from matchforge import process
+from matchforge.build.recipe import Recipe
+from matchforge.files import hash_data, hash_file, utf8_name, walk_files, write_atomic
+from matchforge.places import HOST_OS, cache_dir
+from matchforge.spec.template import holds
+from matchforge.spec.toolchain import Component
+
+# Of a detected product, what goes into a binary. Its directory may be all of /usr.
+_DETECTED_PARTS = {
+    "cuda": ("bin/nvcc*", "bin/ptxas*", "nvvm", "include", "lib*/libcu*_static.a", "lib*/libcudadevrt.a"),
+    "cudnn": ("include/**/cudnn*.h",),
+    "tensorrt": ("include/**/Nv*.h",),
+}
+_BUILD_PROGRAMS = ("cmake", "ninja", "make", "as", "ld", "ar")
+
+
+def hash_installed_tools(recipe: Recipe) -> str:
+    """Empty if all is locked, or if the build is for another machine. MSVC has an identity of its own."""
+    toolchain = recipe.toolchain.spec
+    if toolchain.runs_on != HOST_OS:
+        return ""
+    paths: list[Path] = []
+    for name, component in _installed_components(recipe):
+        directory = Path(str(component.installed))
+        if not toolchain.detect or name not in ("gcc", "ninja", *_DETECTED_PARTS):
+            paths.append(directory)
+        for pattern in _DETECTED_PARTS.get(name, ()) if toolchain.detect else ():
+            paths += sorted(directory.glob(pattern))
+    macros = ""
+    if toolchain.detect:
+        names = (*_BUILD_PROGRAMS, *_step_programs(recipe))
+        paths += [Path(found) for found in map(shutil.which, dict.fromkeys(names)) if found]
+    if toolchain.detect and toolchain.gcc:
+        gcc_paths, macros = _ask_gcc(Path(str(toolchain.components["gcc"].installed)))
+        paths += gcc_paths
+    return hash_data([hash_contents(paths), macros]) if paths else ""
+
+
+def _installed_components(recipe: Recipe) -> Iterator[tuple[str, Component]]:
+    components = (*recipe.toolchain.spec.components.items(), *recipe.target.spec.tools.items())
+    for name, component in components:
+        is_used = not component.optional or name in recipe.uses or name in recipe.target.spec.tools
+        is_installed = component.installed and not component.visual_studio
+        if is_installed and is_used and holds(component.when, recipe.context):
+            yield name, component
+
+
+def _step_programs(recipe: Recipe) -> Iterator[str]:
+    for step in recipe.target.spec.steps.values():
+        program = step.run[0]
+        if isinstance(program, str) and "{{" not in program and not os.path.dirname(program):
+            yield program
+
+
+def _ask_gcc(directory: Path) -> tuple[list[Path], str]:
+    """gcc's programs, libraries and headers; and its macros, which show the flags that a wrapper adds."""
+    gcc, env = directory / "gcc", {"PATH": os.environ.get("PATH", ""), "LC_ALL": "C"}
+    paths = [gcc, directory / "g++"]
+    for question in ("-print-prog-name=cc1", "-print-prog-name=cc1plus", "-print-libgcc-file-name"):
+        answer = process.capture([gcc, question], env=env, timeout=60, check=False).text.strip()
+        if os.path.isabs(answer):
+            paths.append(Path(answer).parent if answer.endswith(".a") else Path(answer))
+    output = process.capture([gcc, "-xc++", "-E", "-dM", "-v", os.devnull], env=env, timeout=60, check=False)
+    listing = process.decode(output.stderr).partition("#include <...> search starts here:\n")[2]
+    paths += [Path(line.strip()) for line in listing.partition("End of search list.")[0].splitlines()]
+    return paths, "\n".join(sorted(output.text.splitlines()))
+
+
+def hash_contents(paths: Iterable[Path], *, ignore_case: bool = False) -> str:
+    """One hash of these files and directories, wherever they are.
+
+    Reading them takes seconds, so the result is kept for as long as no file's size or time changes.
+    """
+    named = [pair for path in paths for pair in (walk_files(path) if path.is_dir() else [(path.name, path)])]
+    files = sorted((name.lower() if ignore_case else name, path) for name, path in named if path.is_file())
+    statuses = ((path, path.stat()) for _, path in files)
+    stamp = hash_data([(str(path), it.st_size, it.st_mtime_ns, it.st_ctime_ns) for path, it in statuses])
+    kept = cache_dir() / "memo" / f"tools-{stamp[:24]}"
+    if not kept.is_file():
+        with ThreadPoolExecutor() as pool:
+            hashes = pool.map(_hash_if_readable, [path for _, path in files])
+        names = [utf8_name(name) for name, _ in files]
+        write_atomic(kept, hash_data(sorted(zip(names, hashes, strict=True))))
+    return kept.read_text(encoding="ascii")
+
+
+def _hash_if_readable(path: Path) -> str:
+    """What this user cannot read, no compiler of theirs can."""
+    return hash_file(path) if os.access(path, os.R_OK) else ""

@@ -1,0 +1,17 @@
+"""Removes credentials from text that is shown or stored."""
+
+import re
+
+# A password that was not percent-encoded may hold a slash, and a mistyped URL may lack one.
+_LOGIN = re.compile(r"(\b[A-Za-z]\w+:/+)(?:[^/\s:@]*:(?!\d+/)\S*|[^/\s]*)@")
+_QUERY = re.compile(r"(?<=[\w/])\?[^\s'\")]+")
+_CONDA_TOKEN = re.compile(r"/t/[^/\s]+/")
+
+
+def without_logins(text: str) -> str:
+    return _LOGIN.sub(r"\1***@", text) if "@" in text else text
+
+
+def redact(text: str) -> str:
+    """Text with the passwords, tokens and signatures of its URLs removed."""
+    return _CONDA_TOKEN.sub("/t/***/", _QUERY.sub("?***", without_logins(text)))

@@ -1,0 +1,44 @@
+"""The variables that a smoke script gets: none of the caller's secrets, programs or libraries."""
+
+import os
+from pathlib import Path
+
+from matchforge.audit.libraries import is_driver
+from matchforge.diagnose.interpreter import Interpreter
+from matchforge.places import HOST_OS
+from matchforge.toolchain.environment import Environment, clean_environment
+
+_FOR_THE_SCRIPT = "MATCHFORGE_SMOKE_"
+_CHOOSE_THE_GPU = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_MPS_PIPE_DIRECTORY")
+
+
+def passed_on() -> dict[str, str]:
+    """The caller's variables that are meant for the test."""
+    names = (name for name in os.environ if name in _CHOOSE_THE_GPU or name.startswith(_FOR_THE_SCRIPT))
+    return {name: os.environ[name] for name in names}
+
+
+def smoke_environment(python: Interpreter, work: Path) -> dict[str, str]:
+    (home := work / "home").mkdir(exist_ok=True)
+    variables = passed_on()
+    variables |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TMP", "TEMP"), str(home))
+    if HOST_OS == "windows":  # conda keeps there the DLLs that Python's own modules need.
+        path = [python.base_prefix / "Library" / "bin"]
+    else:
+        path = [Path(directory) for directory in os.defpath.split(os.pathsep)]
+        variables["LC_ALL"] = "C.UTF-8"
+        if links := _link_driver_and_python(work / "driver"):
+            variables["LD_LIBRARY_PATH"] = str(links)
+    return clean_environment(Environment(variables, tuple(map(str, path)), ()))
+
+
+def _link_driver_and_python(dest: Path) -> Path | None:
+    """Some containers and clusters have the driver, or libpython, only on LD_LIBRARY_PATH."""
+    directories = filter(os.path.isdir, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
+    for directory in directories:
+        for path in Path(directory).absolute().glob("lib*.so*"):
+            is_needed = is_driver(path.name) or path.name.startswith("libpython")
+            if is_needed and not os.path.lexists(dest / path.name):
+                dest.mkdir(exist_ok=True)
+                (dest / path.name).symlink_to(path)
+    return dest if dest.is_dir() else None

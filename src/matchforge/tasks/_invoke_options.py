@@ -1,0 +1,44 @@
+"""Invoke's own options. Most steer `Context.run`, which no task here uses, so they are refused."""
+
+import sys
+
+from invoke import Context, ParseError, Parser, ParserContext, Program
+
+from matchforge.errors import BadInput
+
+# Invoke handles these itself before any task runs. Those for finding tasks work only before a task's name.
+_WORKING = ("help", "debug", "write-pyc")
+UNUSED = (
+    *("command-timeout", "config", "dry", "echo", "hide"),
+    *("prompt-for-sudo-password", "pty", "warn-only"),
+)
+
+
+def refuse_unused_options(context: Context | None, parser_context: ParserContext) -> None:
+    """`parser_context` is the running task's. Without this, `--dry publish` would publish."""
+    if context is None:  # A program called the task's body itself.
+        return
+    given = _given_options(parser_context)
+    if "dry" in given or context.config.run.dry:
+        raise BadInput(
+            "Invoke's --dry does not stop this command from acting, so nothing was done.",
+            "Leave it out. `build --dry-run` prints a plan.",
+        )
+    if given:
+        raise BadInput(f"Invoke's --{given[0]} has no effect on this command.", "Leave it out.")
+    if context.remainder and parser_context.name != "run":
+        raise BadInput(f"`{parser_context.name}` takes nothing after `--`.", "Put its flags before that.")
+
+
+def _given_options(parser_context: ParserContext) -> list[str]:
+    """Invoke passes few of them on to a task, so the command line is read again."""
+    if parser_context.name not in sys.argv:  # The task was called from Python.
+        return []
+    try:
+        parser = Parser([parser_context], initial=Program().initial_context, ignore_unknown=True)
+        core = parser.parse_argv(sys.argv[1:])[0]
+    except ParseError:
+        return []
+    for_tasks = {argument.name for argument in Program().task_args()}
+    given = [name for name, argument in core.args.items() if argument.got_value]
+    return [name for name in given if name not in _WORKING and name not in for_tasks]
