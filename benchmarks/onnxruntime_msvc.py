@@ -19,13 +19,12 @@ from onnxruntime_inference import WORKER, infer
 from matchforge.build import road
 from matchforge.build.choose import Chooser
 from matchforge.build.plan import make_plan
-from matchforge.build.request import Options, Request
+from matchforge.build.request import Options, Request, default_msvc
 from matchforge.files import remove
 from matchforge.inputs.archives import unpack
 from matchforge.inputs.fetch import fetch_wheels
 from matchforge.smoke.under_wine import windows_python
 from matchforge.spec.manifest import read_manifest
-from matchforge.tasks._selection import msvc_from
 from matchforge.toolchain.environment import Environment
 from matchforge.wine.prefix import private_prefix
 
@@ -39,7 +38,7 @@ def build(results: Path, toolchain: str, *, cold: bool) -> dict:
     out, ccache, executor = results / toolchain, results / f"ccache-{toolchain}", EXECUTORS[toolchain]
     for directory in (out, ccache) if cold else (out,):
         remove(directory)
-    request = Request("onnxruntime==1.21.0", toolchain, "3.12", source="debian", msvc=msvc_from(""))
+    request = Request("onnxruntime==1.21.0", toolchain, "3.12", source="debian", msvc=default_msvc())
     options = Options(str(out), executor, accept_licenses=True, compiler_cache=str(ccache))
     started = time.perf_counter()
     outcome = road.build(make_plan(Chooser(executor=executor).choose(request)), options)

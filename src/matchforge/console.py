@@ -1,5 +1,6 @@
-"""Progress for people. All of it goes to standard error, so that standard output stays data."""
+"""Shows the log and progress. All of it goes to standard error, so that standard output stays data."""
 
+import logging
 import os
 import sys
 import time
@@ -8,6 +9,11 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from matchforge.redaction import without_logins
+
+logger = logging.getLogger(__name__)
+
+
+_CLEAR_LINE = "\r\x1b[K"
 
 
 def _in_github_actions() -> bool:
@@ -22,8 +28,30 @@ def inert(text: str) -> str:
     return "\n".join(f"| {line}" if line.lstrip().startswith("::") else line for line in lines)
 
 
-def say(text: str) -> None:
-    _write(("\r\x1b[K" if _redraws() else "") + inert(without_logins(text)) + "\n")
+class _StderrHandler(logging.Handler):
+    """Prints a message on a line of its own, with its level if that is a warning or an error."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = without_logins(record.getMessage())
+        if record.levelno >= logging.WARNING:
+            text = f"{record.levelname.lower()}: {text}"
+        _write((_CLEAR_LINE if _redraws() else "") + inert(text) + "\n")
+
+
+_HANDLER = _StderrHandler()
+
+
+def show_log(*, verbose: bool = False) -> None:
+    """Send matchforge's log to standard error, as the command line does."""
+    package = logging.getLogger("matchforge")
+    package.addHandler(_HANDLER)
+    package.setLevel(logging.DEBUG if verbose else logging.INFO)
+    package.propagate = False
+
+
+def _is_shown() -> bool:
+    """A program that calls matchforge gets log records, and nothing on its standard error."""
+    return _HANDLER in logging.getLogger("matchforge").handlers
 
 
 def _write(text: str) -> None:
@@ -42,7 +70,8 @@ def discard(stream: TextIO) -> None:
 
 def _redraws() -> bool:
     return (
-        sys.stderr.isatty()
+        _is_shown()
+        and sys.stderr.isatty()
         and os.environ.get("TERM") != "dumb"
         and (os.name != "nt" or "WT_SESSION" in os.environ)
     )
@@ -51,7 +80,8 @@ def _redraws() -> bool:
 @contextmanager
 def step(name: str, timings: dict[str, float] | None = None) -> Iterator[None]:
     """A timed step, which folds in GitHub Actions."""
-    if _in_github_actions():
+    folds = _in_github_actions() and _is_shown()
+    if folds:
         _write(f"::group::{' '.join(name.split())}\n")
     started = time.monotonic()
     try:
@@ -60,10 +90,10 @@ def step(name: str, timings: dict[str, float] | None = None) -> Iterator[None]:
         seconds = time.monotonic() - started
         if timings is not None:
             timings[name] = round(timings.get(name, 0) + seconds, 3)
-        if _in_github_actions():
+        if folds:
             _write("::endgroup::\n")
     if seconds >= 0.3:
-        say(f"  {name:<12} {seconds:7.1f} s")
+        logger.info(f"  {name:<12} {seconds:7.1f} s")
 
 
 class Ticker:
@@ -76,10 +106,10 @@ class Ticker:
         if _redraws():
             from shutil import get_terminal_size
 
-            _write(f"\r\x1b[K  {text}"[: get_terminal_size().columns])
+            _write(f"{_CLEAR_LINE}  {text}"[: get_terminal_size().columns])
         elif time.monotonic() - self._shown > (5 if sys.stderr.isatty() else 30):
             self._shown = time.monotonic()
-            say(f"  {text}")
+            logger.info(f"  {text}")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import shutil
 import stat
@@ -11,7 +12,7 @@ from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from matchforge import console
+logger = logging.getLogger(__name__)
 
 
 def hash_file(path: Path, algorithm: str = "sha256") -> str:
@@ -65,15 +66,6 @@ def link_or_copy(source: Path, dest: Path) -> None:
         shutil.copy2(source, dest)
 
 
-def hash_folder(folder: Path) -> str:
-    return hash_data(
-        {
-            name: os.readlink(path) if path.is_symlink() else hash_file(path)
-            for name, path in walk_files(folder)
-        }
-    )
-
-
 def remove(path: Path) -> None:
     """Delete a file or a tree, if it is there, read-only files included."""
 
@@ -125,7 +117,7 @@ def locked(path: Path, waiting_for: str = "") -> Iterator[None]:
         lock.acquire(blocking=False)
     except Timeout:
         if waiting_for:
-            console.say(f"Waiting for another matchforge that is {waiting_for}.")
+            logger.info(f"Waiting for another matchforge that is {waiting_for}.")
         lock.acquire()
     try:
         yield

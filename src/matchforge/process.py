@@ -1,7 +1,8 @@
 """The one place that starts other programs."""
 
-import locale
+import logging
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -14,9 +15,13 @@ from pathlib import Path
 from typing import IO
 
 from matchforge.errors import Failed, MachineLacks
+from matchforge.redaction import redact
+
+logger = logging.getLogger(__name__)
 
 Argv = Sequence[str | Path]
 _LONGEST_LINE = 1 << 16
+CONSOLE_ENCODING = "oem" if sys.platform == "win32" else "utf-8"
 # From Ctrl-C, a cancelled CI job and a closed terminal. Windows lacks the last.
 STOP_SIGNALS = tuple(
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
@@ -41,12 +46,9 @@ class Output:
         )
 
 
-def decode(raw: bytes) -> str:
-    """A program's output: UTF-8, else the console's code page, in which MSVC writes."""
-    try:
-        return raw.decode()
-    except UnicodeDecodeError:
-        return raw.decode("oem" if sys.platform == "win32" else locale.getencoding(), errors="replace")
+def decode(raw: bytes, encoding: str = "utf-8") -> str:
+    """A program's output. Whoever knows that it is in the console's code page passes CONSOLE_ENCODING."""
+    return raw.decode(encoding, errors="replace")
 
 
 def capture(
@@ -135,6 +137,8 @@ def _started(
 def _start(
     argv: Argv | str, cwd: Path | None, env: Mapping[str, str] | None, stdout: IO[bytes], stderr: IO[bytes]
 ) -> "subprocess.Popen[bytes]":
+    command = argv if isinstance(argv, str) else shlex.join(map(str, argv))
+    logger.debug(f"$ {redact(command)}")
     try:
         return subprocess.Popen(
             argv if isinstance(argv, str) else [str(part) for part in argv],

@@ -5,12 +5,12 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matchforge.compat.toolchains import fitting_toolchains
 from support.cli import matchforge
 
 from matchforge.compat.check import Combination, check, ensure
 from matchforge.compat.facts import facts, thing
 from matchforge.compat.rules import clashes, rules
-from matchforge.compat.toolchains import fitting_toolchains
 from matchforge.compat.versions import parse_arch, spans
 from matchforge.errors import Incompatible
 

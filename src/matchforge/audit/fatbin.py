@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-import zstandard
-
 from matchforge.audit.libraries import nvidia
 from matchforge.audit.linkage import Data
 
@@ -90,6 +88,8 @@ def _toolkit(cubin: bytes) -> tuple[int, ...]:
 def _unpack(data: Data, image: Image) -> bytes:
     packed = data[image.start : image.start + min(image.size, _NOTE_WITHIN)]
     if image.flags & _ZSTD:
+        import zstandard
+
         with suppress(zstandard.ZstdError):
             return zstandard.ZstdDecompressor().stream_reader(packed).read(_NOTE_WITHIN)
     return _lz4_start(packed) if image.flags & _LZ4 else packed

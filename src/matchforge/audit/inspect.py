@@ -10,7 +10,7 @@ from matchforge.audit.binary import MAGICS, read_binary
 from matchforge.audit.contents import Contents
 from matchforge.audit.linkage import Damaged
 from matchforge.audit.members import Member, file_member, members
-from matchforge.compat.versions import numbers
+from matchforge.compat.versions import in_order, newest
 from matchforge.errors import BadInput
 from matchforge.spec.report import AuditReport, GpuCode
 
@@ -50,14 +50,6 @@ def if_different(codes: Iterable[GpuCode]) -> tuple[GpuCode, ...]:
         {code for code in codes if code.sass or code.ptx}, key=lambda code: (code.sass, code.ptx)
     )
     return tuple(distinct) if len(distinct) > 1 else ()
-
-
-def in_order(architectures: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(set(architectures), key=lambda arch: (numbers(arch.rstrip("af")), arch)))
-
-
-def newest(versions: Iterable[str | None]) -> str | None:
-    return max(filter(None, versions), key=numbers, default=None)
 
 
 def inspect(path: Path) -> Inspection:

@@ -6,13 +6,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
+from matchforge.compat.versions import Product
 from matchforge.spec.document import read_yaml
 from matchforge.spec.model import Dotted, Model, validate
-
-Product = Literal["cuda", "cudnn", "tensorrt"]
-PRODUCTS: dict[Product, str] = {"cuda": "CUDA", "cudnn": "cuDNN", "tensorrt": "TensorRT"}
 
 _DATA = Path(__file__).with_name("data")
 _CUDA_MAJORS = range(5, 40)

@@ -9,7 +9,7 @@ from matchforge.audit.binary import Binary
 from matchforge.audit.contents import Contents
 from matchforge.audit.inspect import Inspection, if_different, in_order, inspect, newest
 from matchforge.audit.libraries import PRODUCTS, identify, is_debug_runtime, is_driver
-from matchforge.compat.versions import numbers
+from matchforge.compat.versions import Arch, dotted, numbers
 from matchforge.spec.manifest import Expectations, Label
 from matchforge.spec.report import AuditReport, GpuCode, Needs, RuntimeLibrary
 
@@ -97,14 +97,14 @@ def _gpu_code(contents: Contents, label: Label, expect: Expectations) -> Iterato
 def _architectures(binary: Binary, listed: Sequence[str]) -> Iterator[str]:
     fix = "Check that the build passes --arch on to nvcc."
     for entry in listed:
-        arch, _, with_ptx = entry.partition("+")
+        arch, with_ptx = Arch.parse(entry).name, Arch.parse(entry).ptx
         # Builds may turn 9.0 into 9.0a, which runs on the same GPU. Such PTX would run on no later one.
         if not binary.gpu.sass & {arch, f"{arch}a", f"{arch}f"}:
             held = ", ".join(in_order(binary.gpu.sass)) or "none"
             yield f"{binary.name} has no code for architecture {arch}; it has {held}. {fix}"
         if with_ptx and arch not in binary.gpu.ptx:
             yield f"{binary.name} has no PTX for architecture {arch}. {fix}"
-    known = {entry.partition("+")[0].rstrip("af") for entry in listed}
+    known = {dotted(Arch.parse(entry).capability) for entry in listed}
     if extra := in_order(a for a in binary.gpu.sass | binary.gpu.ptx if a.rstrip("af") not in known):
         yield f"{binary.name} has code for {', '.join(extra)}, which the label does not list. {fix}"
 

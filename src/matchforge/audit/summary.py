@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from matchforge.audit.binary import Binary
-from matchforge.audit.inspect import in_order, inspect
 from matchforge.audit.libraries import PRODUCTS, identify, is_system
+from matchforge.compat.versions import in_order
 from matchforge.console import table
 from matchforge.errors import BadInput
 from matchforge.spec.report import AuditReport
@@ -78,6 +78,8 @@ def _details(binary: Binary) -> dict[str, object]:
 
 
 def audit_file(path: Path) -> Summary:
+    from matchforge.audit.inspect import inspect
+
     if (path / "manifest.json").is_file() and any(path.glob("*.whl")):
         return audit_artifact(path)
     inspection = inspect(path)
@@ -86,6 +88,7 @@ def audit_file(path: Path) -> Summary:
 
 def audit_artifact(folder: Path) -> Summary:
     """Repeat the build's own audit, on the files as they are now."""
+    from matchforge.audit.inspect import inspect
     from matchforge.audit.policy import merge, verdict
     from matchforge.spec.manifest import MANIFEST, Manifest
 

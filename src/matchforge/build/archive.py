@@ -9,9 +9,9 @@ import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from matchforge.build.plan import EPOCH
 from matchforge.files import utf8_name
 
+EPOCH = 315532800  # 1980, the first date that a zip file can hold
 _LEVEL = 6
 
 

@@ -18,8 +18,8 @@ from matchforge.images.engine import connect
 from matchforge.images.obtain import Supplier
 from matchforge.spec.lock import Input
 from matchforge.spec.toolchain import PYTHON
+from matchforge.toolchain import msvc
 from matchforge.toolchain.environment import Environment, clean_environment
-from matchforge.toolchain.msvc import is_release, vcvars_arguments
 
 
 class DockerExecutor(Executor):
@@ -91,23 +91,23 @@ def _compiler(running: Container) -> Environment:
     studio = next((c.spec.visual_studio for c in job.plan.components if c.spec.visual_studio), None)
     if not (version and studio):
         return Environment({}, (), ())
-    quiet = {"VSCMD_SKIP_SENDTELEMETRY": "1", "TEMP": f"{running.layout.work}/tmp"}
-    before = clean_environment(Environment(quiet, (), ()))
-    after = (
-        running.ask("vcvars", version=version, arguments=vcvars_arguments(version, studio.sdk), env=before)
-        or {}
+    before = msvc.vcvars_start(f"{running.layout.work}/tmp")
+    arguments = " ".join(msvc.vcvars_arguments(version, studio.sdk))
+    listing = running.ask(
+        "vcvars",
+        version=version,
+        arguments=msvc.VSWHERE_ARGUMENTS,
+        command_line=msvc.vcvars_command_line(before.get("SYSTEMROOT", "C:/Windows"), arguments),
+        script_variable=msvc.SCRIPT_VARIABLE,
+        env=before,
     )
-    if not is_release(after.get("VCTOOLSVERSION", ""), version):
+    after = msvc.parse_variables(listing or "")
+    if wrong := msvc.wrong_version(after, version, studio.sdk):
         raise Failed(
-            f"The image did not set up MSVC {version}; {job.log} says why.",
-            "Remove the image, and run again.",
+            f"The image did not set up {wrong}; {job.log} says why.", "Remove the image, and run again."
         )
     job.note(f"MSVC {after['VCTOOLSVERSION']}, Windows SDK {after.get('WINDOWSSDKVERSION')}")
-    path = tuple(
-        folder for folder in after.pop("PATH").split(";") if folder not in ("", *before["PATH"].split(";"))
-    )
-    added = {name: value for name, value in after.items() if before.get(name) != value and name[0] != "_"}
-    return Environment(added, path, ())
+    return msvc.added_by_vcvars(before, after)
 
 
 def _run(running: Container, command: Command, env: dict[str, str]) -> None:

@@ -18,7 +18,7 @@ from matchforge.errors import MachineLacks
 from matchforge.images.contents import ROOTS
 from matchforge.images.engine import UNREACHABLE, Engine, engine_faults, interruptible
 
-_AGENT = Path(__file__).with_name("payload") / "in_container.py"
+_AGENT = Path(__file__).parents[1] / "payload" / "in_container.py"
 _CONTROL = ".container"
 _LONGEST_LINE = 1 << 16
 # The main process waits for its input to end. That happens when our connection drops, even by kill -9.

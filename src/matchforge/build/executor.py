@@ -1,5 +1,6 @@
 """What an executor is: something that runs a plan's commands in a prepared work folder."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from matchforge.errors import BadInput, Failed
 from matchforge.places import HOST_OS
 from matchforge.spec.lock import Input
 from matchforge.toolchain.locked import LockedComponent
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Job:
             log.write(f"{text}\n")
 
     def show_progress(self, line: str) -> None:
+        logger.debug(f"    {line}")
         if progress := re.match(r"\[\d+/\d+\]", line):
             self.ticker.show(f"{progress[0]} {line.rsplit('/', 1)[-1] if line.count('/') > 1 else ''}")
 

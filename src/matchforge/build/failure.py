@@ -4,9 +4,9 @@ import re
 from collections import deque
 from pathlib import Path
 
-from matchforge import process
 from matchforge.build.executor import StepFailed
 from matchforge.diagnose.explain import describe, explain_file
+from matchforge.diagnose.log_reader import blocks
 from matchforge.errors import Failed
 
 _ERROR = re.compile(
@@ -31,13 +31,14 @@ def first_error(log: Path) -> list[str]:
     found: list[str] = []
     last: deque[str] = deque(maxlen=_CONTEXT_LINES)
     with log.open("rb") as stream:
-        while raw := stream.readline(1 << 16):
-            line = process.decode(raw).rstrip()[:400]
-            if line.startswith("$ "):
-                found.clear()
-                last.clear()
-            elif line:
-                last.append(line)
-                if len(found) < _CONTEXT_LINES and (found or _ERROR.search(line)):
-                    found.append(line)
+        for block in blocks(stream):
+            for whole_line in block.decode(errors="replace").split("\n"):
+                line = whole_line.rstrip()[:400]
+                if line.startswith("$ "):  # A new step starts.
+                    found.clear()
+                    last.clear()
+                elif line:
+                    last.append(line)
+                    if len(found) < _CONTEXT_LINES and (found or _ERROR.search(line)):
+                        found.append(line)
     return found or list(last)

@@ -45,16 +45,16 @@ def hash_installed_tools(recipe: Recipe) -> str:
 
 
 def _installed_components(recipe: Recipe) -> Iterator[tuple[str, Component]]:
-    components = (*recipe.toolchain.spec.components.items(), *recipe.target.spec.tools.items())
+    components = (*recipe.toolchain.spec.components.items(), *recipe.spec.tools.items())
     for name, component in components:
-        is_used = not component.optional or name in recipe.uses or name in recipe.target.spec.tools
+        is_used = not component.optional or name in recipe.uses or name in recipe.spec.tools
         is_installed = component.installed and not component.visual_studio
         if is_installed and is_used and holds(component.when, recipe.context):
             yield name, component
 
 
 def _step_programs(recipe: Recipe) -> Iterator[str]:
-    for step in recipe.target.spec.steps.values():
+    for step in recipe.spec.steps.values():
         program = step.run[0]
         if isinstance(program, str) and "{{" not in program and not os.path.dirname(program):
             yield program

@@ -1,23 +1,23 @@
 """Names a build. The variant tells apart all that changes the binary."""
 
 import re
+from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidName, canonicalize_name
 
-from matchforge.build.recipe import GPU_PRODUCTS, Recipe
+from matchforge.build.recipe import Recipe
+from matchforge.compat.versions import PRODUCTS
 from matchforge.errors import BadInput
 from matchforge.files import hash_data
 from matchforge.places import shipped
-from matchforge.spec.manifest import Label, ToolchainFacts
+from matchforge.spec.manifest import ToolchainFacts
 from matchforge.spec.template import Version, expand, render
 
-_NO_KEY = "0" * 64
 
-
-def make_label(recipe: Recipe) -> Label:
-    """The label, less its key, which only the whole plan gives."""
-    toolchain, wheel, context = recipe.toolchain.spec, recipe.target.spec.wheel, recipe.context
+def label_fields(recipe: Recipe) -> dict[str, Any]:
+    """The fields of the label but for its key, which is a hash of these and of the plan."""
+    toolchain, wheel, context = recipe.toolchain.spec, recipe.spec.wheel, recipe.context
     conflicts = expand(wheel.conflicts, context) if wheel else ()
     facts = ToolchainFacts(
         name=recipe.toolchain.name,
@@ -26,9 +26,9 @@ def make_label(recipe: Recipe) -> Label:
         msvc=toolchain.msvc,
         glibc=toolchain.glibc,
         locked=toolchain.locked,
-        **{name: recipe.product(name) for name in GPU_PRODUCTS},
+        **{name: recipe.product(name) for name in PRODUCTS},
     )
-    return Label(
+    return dict(  # noqa: C408  (reads as the Label that it becomes)
         target=recipe.target.name,
         version=recipe.version,
         variant=_variant(recipe, facts),
@@ -38,12 +38,11 @@ def make_label(recipe: Recipe) -> Label:
         package=_project(recipe, "name", render(wheel.name, context)) if wheel else None,
         requires_python=_requires_python(recipe),
         conflicts=tuple(_project(recipe, "conflicts", name) for name in conflicts),
-        license=recipe.target.spec.license,
-        toolchain=facts,
+        license=recipe.spec.license,
+        toolchain=facts.model_dump(),
         source=recipe.source,
-        arch=recipe.arch if recipe.target.spec.expect.gpu_code else (),
+        arch=recipe.arch if recipe.spec.expect.gpu_code else (),
         features=dict(recipe.features),
-        key=_NO_KEY,
     )
 
 
@@ -59,7 +58,7 @@ def _project(recipe: Recipe, key: str, name: str) -> str:
 
 
 def _requires_python(recipe: Recipe) -> str | None:
-    wheel = recipe.target.spec.wheel
+    wheel = recipe.spec.wheel
     if not wheel or not wheel.requires_python:
         return None
     text = render(wheel.requires_python, recipe.context)
@@ -79,7 +78,7 @@ def _variant(recipe: Recipe, facts: ToolchainFacts) -> str:
         words.append(f"cudnn{Version(facts.cudnn).major}")
     if facts.tensorrt:
         words.append(f"trt{Version(facts.tensorrt).series}")
-    if recipe.arch and recipe.target.spec.expect.gpu_code:
+    if recipe.arch and recipe.spec.expect.gpu_code:
         words.append("sm" + ".".join(arch.replace(".", "").replace("+PTX", "ptx") for arch in recipe.arch))
     words += sorted(name for name, on in recipe.features.items() if on and name != "tensorrt")
     if facts.compiler == "mingw":
@@ -88,7 +87,7 @@ def _variant(recipe: Recipe, facts: ToolchainFacts) -> str:
         words.append("system")
     if recipe.local_source and not recipe.own_code:
         words.append(f"local{str(recipe.local_source.entry.sha256)[:6]}")
-    if own := recipe.target.spec.label or _own_changes(recipe):
+    if own := recipe.spec.label or _own_changes(recipe):
         words.append(own)
     return re.sub(r"[^a-z0-9]+", ".", ".".join(words).lower()).strip(".")
 

@@ -15,8 +15,9 @@ from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 
+from matchforge.build.archive import EPOCH
 from matchforge.build.header_list import HEADER_LIST
-from matchforge.build.label import make_label
+from matchforge.build.label import label_fields
 from matchforge.build.recipe import Recipe
 from matchforge.errors import BadInput
 from matchforge.files import hash_data
@@ -34,7 +35,6 @@ from matchforge.toolchain.portable_msvc import MSVC
 
 # Raise it when a change to matchforge alters the bytes that a plan gives.
 PLAN_VERSION = 2
-EPOCH = 315532800  # 1980, the first date that a zip file can hold
 
 WORK, TOOLS = "<work>", "<tools>"
 _PLACEHOLDER = re.compile(r"<(work|tools|ccache|base|jobs|nvcc_threads|msvc|prefix_map|lt)>")
@@ -137,6 +137,10 @@ class BuildPlan:
     def python_program(self) -> str:
         return _python_program(self.components, self.recipe)
 
+    def installed_path(self, path: str, tools: Path) -> Path:
+        """A path of the plan that leads into a component, once the components are installed in `tools`."""
+        return Path(path.replace(TOOLS, tools.as_posix()))
+
     def filled_environment(self, slots: Slots) -> Environment:
         variables = {name: slots.fill(value) for name, value in self.environment.variables.items()}
         folders = (
@@ -146,62 +150,76 @@ class BuildPlan:
 
 
 def make_plan(recipe: Recipe) -> BuildPlan:
+    """Join a configuration with the locks, and evaluate every expression of its target."""
     with locating_faults(recipe.target, recipe.toolchain):
         components = _components(recipe)
-        context = {
-            **recipe.context,
-            **{name: _marked(f"{WORK}/{name}") for name in ("src", "build", "stage", "recipe")},
-            "work": _marked(WORK),
-            "tools": {name: _marked(prefix) for name, prefix in prefixes(components, TOOLS).items()},
-            "python_exe": _marked(_python_program(components, recipe)),
-            "jobs": _marked("<jobs>"),
-            "nvcc_threads": _marked("<nvcc_threads>"),
-        }
-        target = recipe.target
-        build_environment = _environment(recipe, components, context)
-        plan = BuildPlan(
-            recipe,
-            make_label(recipe),
-            components,
-            tuple(_sources(recipe)),
-            build_environment,
-            tuple(_step_commands(recipe, context, build_environment)),
-            _job_memory(recipe),
-            _packaging(recipe, context),
-            _expectations(recipe),
-            {python: part.locked_in(target).inputs for python, part in recipe.smoke_wheels_parts().items()},
-            tuple(_patches(recipe, context)),
+        context = _step_context(recipe, components)
+        label = label_fields(recipe)
+        sources = tuple(_sources(recipe))
+        environment = _environment(recipe, components, context)
+        commands = tuple(_step_commands(recipe, context, environment))
+        patches = tuple(_patches(recipe, context))
+        packaging = _packaging(recipe, context)
+        expect = _expectations(recipe)
+        parts = recipe.smoke_wheels_parts()
+        smoke_wheels = {python: part.locked_in(recipe.target).inputs for python, part in parts.items()}
+        # All that can change the bytes, and nothing else. docs/build-key.md lists it.
+        key = hash_data(
+            {
+                "plan": PLAN_VERSION,
+                "label": label,
+                "inputs": _input_facts(recipe, components, sources),
+                "summary": recipe.spec.description if recipe.spec.wheel else "",
+                "environment": asdict(environment),
+                "patches": [vars(patch) for patch in patches],
+                "commands": [(command.argv, command.cwd, command.env) for command in commands],
+                "packaging": vars(packaging),
+                "expect": expect.model_dump(),
+                "smoke": {python: [it.digest for it in wheels] for python, wheels in smoke_wheels.items()},
+            }
         )
-    return replace(plan, label=plan.label.model_copy(update={"key": _key(plan)}))
+        return BuildPlan(
+            recipe=recipe,
+            label=Label(**label, key=key),
+            components=components,
+            sources=sources,
+            environment=environment,
+            commands=commands,
+            job_memory=_job_memory(recipe),
+            packaging=packaging,
+            expect=expect,
+            smoke_wheels=smoke_wheels,
+            patches=patches,
+        )
 
 
-def _key(plan: BuildPlan) -> str:
-    """A hash of all that can change the bytes, and of nothing else."""
-    recipe, target = plan.recipe, plan.recipe.target
-    listing = target.spec.sources[recipe.source].dependency_list
-    return hash_data(
-        {
-            "plan": PLAN_VERSION,
-            "label": plan.label.model_dump(),
-            "components": [component.folder for component in plan.components],
-            "installed": recipe.installed_tools,
-            "sources": [
-                (file.digest, file.into, file.subdir, file.take, file.unpack) for file in plan.sources
-            ],
-            "listed": listing and holds(listing.when, recipe.context) and _listing_facts(listing, recipe),
-            "sbom": [_described(entry) for entry in plan.inputs],
-            "summary": target.spec.description if plan.label.package else "",
-            "files": hash_fingerprints(target.recipe_fingerprints, recipe.builds_on_windows),
-            "environment": asdict(plan.environment),
-            "patches": [vars(patch) for patch in plan.patches],
-            "commands": [(command.argv, command.cwd, command.env) for command in plan.commands],
-            "packaging": vars(plan.packaging),
-            "expect": plan.expect.model_dump(),
-            "smoke": {
-                python: [wheel.digest for wheel in wheels] for python, wheels in plan.smoke_wheels.items()
-            },
-        }
-    )
+def _step_context(recipe: Recipe, components: tuple[LockedComponent, ...]) -> Context:
+    """The configuration's names, and those of folders and job counts, which are placeholders."""
+    return {
+        **recipe.context,
+        **{name: _marked(f"{WORK}/{name}") for name in ("src", "build", "stage", "recipe")},
+        "work": _marked(WORK),
+        "tools": {name: _marked(prefix) for name, prefix in prefixes(components, TOOLS).items()},
+        "python_exe": _marked(_python_program(components, recipe)),
+        "jobs": _marked("<jobs>"),
+        "nvcc_threads": _marked("<nvcc_threads>"),
+    }
+
+
+def _input_facts(
+    recipe: Recipe, components: tuple[LockedComponent, ...], sources: tuple[Download, ...]
+) -> dict[str, object]:
+    """For the key: what goes into the build, and where it is put."""
+    listing = recipe.spec.sources[recipe.source].dependency_list
+    tools = [entry for component in components for entry in component.inputs]
+    return {
+        "components": [component.folder for component in components],
+        "installed": recipe.installed_tools,
+        "sources": [(file.digest, file.into, file.subdir, file.take, file.unpack) for file in sources],
+        "listed": listing and holds(listing.when, recipe.context) and _listing_facts(listing, recipe),
+        "sbom": [_described(entry) for entry in (*sources, *tools)],
+        "files": hash_fingerprints(recipe.target.recipe_fingerprints, recipe.builds_on_windows),
+    }
 
 
 def _listing_facts(listing: DependencyList, recipe: Recipe) -> tuple[object, ...]:
@@ -218,10 +236,10 @@ def _described(entry: Input) -> tuple[object, ...]:
 
 def _components(recipe: Recipe) -> tuple[LockedComponent, ...]:
     # A step that runs `patch` or `git` gets the optional component of that name.
-    programs = {step.run[0] for step in recipe.target.spec.steps.values()} & {"patch", "git"}
+    programs = {step.run[0] for step in recipe.spec.steps.values()} & {"patch", "git"}
     uses = (*recipe.uses, *map(str, programs))
     found = list(locked_components(recipe.toolchain, recipe.python, uses, recipe.msvc))
-    for name, tool in recipe.target.spec.tools.items():
+    for name, tool in recipe.spec.tools.items():
         if holds(tool.when, recipe.context):
             found.append(lock_component(recipe.target, name, tool, recipe.context))
     if local := recipe.local_tensorrt:
@@ -238,7 +256,7 @@ def _python_program(components: tuple[LockedComponent, ...], recipe: Recipe) -> 
 
 
 def _sources(recipe: Recipe) -> Iterator[Download]:
-    source = recipe.target.spec.sources[recipe.source]
+    source = recipe.spec.sources[recipe.source]
     declared = source.downloads(recipe.version)
     entries = recipe.source_part().locked_in(recipe.target).inputs
     files = [with_locked(*pair) for pair in zip(declared, entries, strict=False)]
@@ -254,14 +272,22 @@ def _sources(recipe: Recipe) -> Iterator[Download]:
 
 def listed_downloads(recipe: Recipe, entries: tuple[Input, ...] | list[Input]) -> Iterator[Download]:
     """The entries of the source's own list of dependencies that this build needs."""
-    listing = recipe.target.spec.sources[recipe.source].dependency_list
+    listing = recipe.spec.sources[recipe.source].dependency_list
     if listing and holds(listing.when, recipe.context):
-        latest_first = expand(listing.skip, recipe.context)[::-1]
+        patterns = expand(listing.skip, recipe.context)
         for entry in entries:
-            matching = (pattern for pattern in latest_first if fnmatch(entry.name, pattern.removeprefix("!")))
-            if next(matching, "!").startswith("!"):
+            if not _is_skipped(entry.name, patterns):
                 folder = PurePosixPath(listing.into, str(entry.url).split("://")[-1]).parent
                 yield Download(**dict(entry), into=str(folder), unpack=False)
+
+
+def _is_skipped(name: str, patterns: tuple[str, ...]) -> bool:
+    """Match as .gitignore does: the last pattern that matches wins, and `!` includes again."""
+    skipped = False
+    for pattern in patterns:
+        if fnmatch(name, pattern.removeprefix("!")):
+            skipped = not pattern.startswith("!")
+    return skipped
 
 
 def compiler_check(recipe: Recipe, components: tuple[LockedComponent, ...]) -> str:
@@ -279,19 +305,20 @@ def compiler_check(recipe: Recipe, components: tuple[LockedComponent, ...]) -> s
 
 def _names_own_compiler(recipe: Recipe) -> bool:
     """Whether the compiler is a file in the work directory, which no lock of a tool describes."""
-    target = recipe.target.spec
+    target = recipe.spec
     steps = target.steps.values()
     settings = [
         f"{name}={value}" for env in (target.env, *(s.env for s in steps)) for name, value in env.items()
     ]
     settings += [str(item) for step in steps for item in step.run]
+    settings += [f"{name}={getattr(it, 'value', it)}" for step in steps for name, it in step.defines.items()]
     pattern = r"(\b(CC|CXX|CUDACXX)|_COMPILER(:\w+)?)=\{\{\s*(src|recipe|build|stage|work)\b"
     return any(re.search(pattern, setting) for setting in settings)
 
 
 def _environment(recipe: Recipe, components: tuple[LockedComponent, ...], context: Context) -> Environment:
     toolchain = environment(components, recipe.context, _marked(TOOLS), _marked(MSVC))
-    own = {name: render(value, context) for name, value in recipe.target.spec.env.items()}
+    own = {name: render(value, context) for name, value in recipe.spec.env.items()}
     written = {name: _with_placeholders(value) for name, value in {**toolchain.variables, **own}.items()}
     variables = {
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TMP", "TEMP"), f"{WORK}/tmp"),
@@ -326,7 +353,7 @@ def _environment(recipe: Recipe, components: tuple[LockedComponent, ...], contex
 
 
 def _patches(recipe: Recipe, context: Context) -> Iterator[PatchFile]:
-    for patch in recipe.target.spec.sources[recipe.source].patches:
+    for patch in recipe.spec.sources[recipe.source].patches:
         if holds(patch.when, context):
             file = render(patch.file, context)
             if not file.startswith(context["work"]):
@@ -343,8 +370,8 @@ def _recipe_file(recipe: Recipe, name: str) -> str:
 
 
 def _step_commands(recipe: Recipe, context: Context, common: Environment) -> Iterator[Command]:
-    for name, step in recipe.target.spec.steps.items():
-        argv = tuple(map(_with_placeholders, expand(step.run, context))) if holds(step.when, context) else ()
+    for name, step in recipe.spec.steps.items():
+        argv = tuple(map(_with_placeholders, step.arguments(context))) if holds(step.when, context) else ()
         if not argv:
             continue
         env = {key: _with_placeholders(render(value, context)) for key, value in step.env.items()}
@@ -364,7 +391,7 @@ def _configures_with_cmake(argv: tuple[str, ...]) -> bool:
 
 
 def _job_memory(recipe: Recipe) -> float:
-    text = render(recipe.target.spec.job_memory, recipe.context)
+    text = render(recipe.spec.job_memory, recipe.context)
     if not re.fullmatch(r"\d*\.?\d+", text) or not float(text):
         where = recipe.target.document.where(("job_memory",))
         raise BadInput(f"{where}: job_memory: {text!r} is not a number of GiB.", "Write it as 1.5, say.")
@@ -379,7 +406,7 @@ def _packaging(recipe: Recipe, context: Context) -> Packaging:
     def copies(rules: tuple[Copy, ...]) -> tuple[tuple[str, str], ...]:
         return tuple((relative(rule.path), relative(rule.to)) for rule in rules if holds(rule.when, context))
 
-    target, wheel = recipe.target.spec, recipe.target.spec.wheel
+    target, wheel = recipe.spec, recipe.spec.wheel
     return Packaging(
         built_wheel=relative(wheel.built) if wheel and wheel.built else None,
         wheel_files=copies(wheel.files) if wheel else (),
@@ -394,7 +421,7 @@ def _packaging(recipe: Recipe, context: Context) -> Packaging:
 
 
 def _requirements(recipe: Recipe, context: Context) -> tuple[str, ...]:
-    wheel = recipe.target.spec.wheel
+    wheel = recipe.spec.wheel
     requirements = expand(wheel.requires, context) if wheel else ()
     for text in requirements:
         try:
@@ -408,7 +435,7 @@ def _requirements(recipe: Recipe, context: Context) -> tuple[str, ...]:
 
 
 def _expectations(recipe: Recipe) -> Expectations:
-    expect = recipe.target.spec.expect
+    expect = recipe.spec.expect
     lists: dict[str, Any] = {
         key: expand(getattr(expect, key), recipe.context) for key in ("files", "exports")
     }

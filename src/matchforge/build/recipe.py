@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from matchforge.compat.combination import Combination
+from matchforge.compat.rules import clashes
+from matchforge.compat.versions import Arch
 from matchforge.inputs.parts import Part, component_part, source_part, wheels_part
 from matchforge.spec.load import Loaded
 from matchforge.spec.lock import Input
@@ -13,8 +16,6 @@ from matchforge.spec.template import Context, Version, expand, holds
 from matchforge.spec.toolchain import Toolchain
 from matchforge.toolchain.locked import toolchain_context
 from matchforge.toolchain.portable_msvc import MsvcChoice
-
-GPU_PRODUCTS = ("cuda", "cudnn", "tensorrt")
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,45 @@ class LocalInput:
     path: Path
 
 
+def expression_context(
+    target: Loaded[Target],
+    toolchain: Loaded[Toolchain],
+    python: str,
+    version: str = "",
+    source: str = "",
+    features: Mapping[str, bool] | None = None,
+    arch: tuple[str, ...] = (),
+) -> Context:
+    """The names that a target's expressions may use. Each choice can depend on those before it."""
+    return {
+        **toolchain_context(toolchain.spec, python),
+        "version": Version(version),
+        "source": source,
+        "features": {name: (features or {}).get(name, False) for name in target.spec.features},
+        "arch": arch,
+        "cmake_arch": ";".join(map(_cmake_arch, arch)),
+    }
+
+
+def spec_for(target: Loaded[Target], context: Context) -> Target:
+    """The target with the overlays whose conditions hold."""
+    overlays = target.spec.overlays.items()
+    return target.with_overlays(tuple(file for file, condition in overlays if holds(condition, context)))
+
+
+def own_code(target: Loaded[Target], source: str, version: str) -> Path | None:
+    """The folder that a target names as its source, in place of a download."""
+    main = target.spec.sources[source].versions[version]
+    if not isinstance(main, Folder):
+        return None
+    written_in, _ = target.document.places["sources", source, "versions", version, "folder"]
+    return written_in.parent / main.folder.replace("\\", "/")
+
+
 @dataclass(frozen=True)
 class Recipe:
+    """One build with every choice made: what `Chooser` makes of a request, and all that planning reads."""
+
     target: Loaded[Target]
     toolchain: Loaded[Toolchain]
     version: str
@@ -43,18 +81,37 @@ class Recipe:
 
     @cached_property
     def context(self) -> Context:
-        return {
-            **toolchain_context(self.toolchain.spec, self.python),
-            "version": Version(self.version),
-            "source": self.source,
-            "features": {name: self.features.get(name, False) for name in self.target.spec.features},
-            "arch": self.arch,
-            "cmake_arch": ";".join(_cmake_arch(arch) for arch in self.arch),
-        }
+        return expression_context(
+            self.target, self.toolchain, self.python, self.version, self.source, self.features, self.arch
+        )
+
+    @cached_property
+    def spec(self) -> Target:
+        """The target, with the overlays that apply to this build."""
+        return spec_for(self.target, self.context)
+
+    @cached_property
+    def versions(self) -> Combination:
+        """What this build combines, for the rules to judge."""
+        toolchain = self.toolchain.spec
+        return Combination(
+            os=toolchain.os,
+            target=self.target.name,
+            target_version=self.version,
+            compiler=toolchain.compiler,
+            msvc=toolchain.msvc,
+            gcc=toolchain.gcc,
+            python=None if self.any_python else self.python,
+            arch=self.arch,
+            cuda=self.product("cuda"),
+            cudnn=self.product("cudnn"),
+            tensorrt=self.product("tensorrt"),
+            waived=tuple(self.target.spec.needs),
+        )
 
     @cached_property
     def uses(self) -> tuple[str, ...]:
-        return expand(self.target.spec.uses, self.context)
+        return expand(self.spec.uses, self.context)
 
     def product(self, name: str) -> str | None:
         """The version of CUDA, cuDNN or TensorRT, if this build uses it."""
@@ -62,7 +119,7 @@ class Recipe:
 
     @property
     def any_python(self) -> bool:
-        return not self.target.spec.wheel or self.target.spec.wheel.any_python
+        return not self.spec.wheel or self.spec.wheel.any_python
 
     @property
     def builds_on_windows(self) -> bool:
@@ -70,29 +127,26 @@ class Recipe:
 
     @property
     def own_code(self) -> Path | None:
-        """The folder that the target names as its source, in place of a download."""
-        main = self.target.spec.sources[self.source].versions[self.version]
-        if not isinstance(main, Folder):
-            return None
-        written_in, _ = self.target.document.places[
-            "sources", self.source, "versions", self.version, "folder"
-        ]
-        return written_in.parent / main.folder.replace("\\", "/")
+        return own_code(self.target, self.source, self.version)
 
     def unmet_need(self) -> str | None:
-        needs = self.target.spec.needs.items()
-        return next((reason for reason, condition in needs if not holds(condition, self.context)), None)
+        """Why the target itself rules this build out, if it does."""
+        for reason, condition in self.target.spec.needs.items():
+            if not holds(condition, self.context):
+                return reason
+        refusals = [it for it in clashes(self.versions) if it.level == "refuse" and "target" in it.keys]
+        return " ".join(refusal.reason for refusal in refusals).removesuffix(".") or None
 
     def source_part(self) -> Part:
-        return source_part(self.source, self.target.spec.sources[self.source], self.version)
+        return source_part(self.source, self.spec.sources[self.source], self.version)
 
     def build_wheels_part(self) -> Part:
-        requirements = expand(self.target.spec.build_requires, self.context)
+        requirements = expand(self.spec.build_requires, self.context)
         return wheels_part("build", requirements, self.toolchain.spec.runs_on, self.python)
 
     def smoke_wheels_parts(self) -> dict[str, Part]:
         """By Python version: a wheel that serves them all may be tested with any."""
-        requirements = expand(self.target.spec.smoke.requires, self.context)
+        requirements = expand(self.spec.smoke.requires, self.context)
         pythons = self.toolchain.spec.pythons if self.any_python else (self.python,)
         return {
             python: wheels_part("smoke", requirements, self.toolchain.spec.os, python) for python in pythons
@@ -103,11 +157,12 @@ class Recipe:
         yield self.source_part()
         yield self.build_wheels_part()
         yield from self.smoke_wheels_parts().values()
-        for name, tool in self.target.spec.tools.items():
+        for name, tool in self.spec.tools.items():
             if holds(tool.when, self.context):
                 yield component_part(f"{name} {self.toolchain.spec.runs_on}", tool, self.context)
 
 
 def _cmake_arch(arch: str) -> str:
-    number = arch.removesuffix("+PTX").replace(".", "")
-    return number if arch.endswith("+PTX") else f"{number}-real"
+    parsed = Arch.parse(arch)
+    number = parsed.name.replace(".", "")
+    return number if parsed.ptx else f"{number}-real"

@@ -3,6 +3,7 @@
 from matchforge.build.lockable import target_parts
 from matchforge.build.system import open_toolchain
 from matchforge.compat.check import Combination, ensure
+from matchforge.compat.versions import split_target
 from matchforge.inputs.locking import update_lock
 from matchforge.spec.load import load_executor, load_target, load_toolchain, locating_faults
 from matchforge.spec.names import spec_files
@@ -15,8 +16,7 @@ def relock(target: str, toolchain: str, *, refresh: bool) -> dict[str, list[str]
     changes = {}
     for name in spec_files("toolchain") if everything else filter(None, [toolchain]):
         loaded = load_toolchain(name)
-        versions = loaded.spec.model_dump(include={"os", "gcc", "msvc", "cuda", "cudnn", "tensorrt"})
-        ensure(Combination(**versions))
+        ensure(Combination.of_toolchain(loaded.spec))
         with locating_faults(loaded):
             changes[str(loaded.lock_path)] = update_lock(
                 loaded, toolchain_parts(loaded.spec), refresh=refresh
@@ -24,7 +24,7 @@ def relock(target: str, toolchain: str, *, refresh: bool) -> dict[str, list[str]
     for name in spec_files("executor") if everything else ():
         loaded = load_executor(name)
         changes[str(loaded.lock_path)] = update_lock(loaded, toolchain_parts(loaded.spec), refresh=refresh)
-    for name in spec_files("target") if everything else filter(None, [target.partition("==")[0]]):
+    for name in spec_files("target") if everything else filter(None, [split_target(target)[0]]):
         owner = load_target(name)
         with locating_faults(owner):
             parts = target_parts(owner, map(open_toolchain, spec_files("toolchain")))

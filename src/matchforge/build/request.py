@@ -1,5 +1,6 @@
 """What the user asks to build. Empty fields take their defaults."""
 
+import os
 from dataclasses import dataclass
 
 
@@ -31,3 +32,8 @@ class Options:
     compiler_cache: str = ""  # a ccache folder in place of the usual one
     bundle: str = ""  # a file of inputs, from `fetch --bundle`
     source_store: str = ""  # a store that may hold the sources, from `publish --sources`
+
+
+def default_msvc() -> str:
+    """What --msvc is if it is not given."""
+    return os.environ.get("MATCHFORGE_MSVC", "")

@@ -1,11 +1,10 @@
 """One build, from its plan to its smoke test: fetch, toolchain, compile, package, audit, smoke."""
 
+import logging
 import os
 import shutil
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -19,10 +18,11 @@ from matchforge.build.find_msvc import choose_msvc
 from matchforge.build.gather import gather
 from matchforge.build.host import HostExecutor
 from matchforge.build.installed_tools import hash_installed_tools
-from matchforge.build.plan import BuildPlan, Slots
+from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options
+from matchforge.build.result import Outcome
 from matchforge.build.workspace import fill_work_folder, work_folder
-from matchforge.errors import BadInput, Failed, MachineLacks, MatchforgeError, nearest
+from matchforge.errors import BadInput, Failed, MatchforgeError, nearest
 from matchforge.files import locked, remove, replacing
 from matchforge.places import HOST_OS, cache_dir, user_path
 from matchforge.smoke.record import has_passed
@@ -37,6 +37,8 @@ from matchforge.toolchain.install import (
     require_undamaged,
     tools_dir,
 )
+
+logger = logging.getLogger(__name__)
 
 
 def _docker() -> Executor:
@@ -60,53 +62,41 @@ def executor_named(name: str) -> Executor:
     return EXECUTORS[name]()
 
 
-@dataclass
-class Outcome:
-    folder: Path
-    manifest: Manifest
-    cached: bool
-    smoke: str = "pending"
-    timings: dict[str, float] = field(default_factory=dict)
-    compiler_cache: dict[str, int] = field(default_factory=dict)  # hits and misses
-
-    def as_json(self) -> dict[str, object]:
-        return {
-            "dir": str(self.folder),
-            "cached": self.cached,
-            "smoke": self.smoke,
-            "files": [file.model_dump(include={"name", "sha256", "size"}) for file in self.manifest.files],
-            "key": self.manifest.key,
-            "source": self.manifest.source,
-            "toolchain": self.manifest.toolchain.name,
-            "timings": self.timings,
-            "compiler_cache": self.compiler_cache,
-        }
-
-
 def artifact_folder(plan: BuildPlan, options: Options) -> Path:
     return user_path(options.out) / plan.label.folder_name
 
 
 def build(plan: BuildPlan, options: Options) -> Outcome:
-    """Raises if any stage fails, the audit and the smoke test included."""
+    """Run a plan, unless its artifact is there already. Raises if any stage fails, the smoke test too."""
     folder, label = artifact_folder(plan, options), plan.label
-    console.say(
+    logger.info(
         f"{label.target} {label.full_version}: toolchain {label.toolchain.name}, source {label.source}"
     )
     if label.toolchain.msvc:
-        console.say(f"  {describe_msvc(plan)}")
+        logger.info(f"  {describe_msvc(plan)}")
     with locked(folder, f"building {folder.name}"):
         manifest = current_artifact(folder, label.key)
-        outcome = Outcome(folder, manifest, cached=True) if manifest else _compile(plan, options, folder)
+        timings: dict[str, float] = {}
+        cached, statistics = manifest is not None, {}
+        if not manifest:
+            manifest, statistics = _compile(plan, options, folder, timings)
         remove(_previous(folder))
-        if problems := outcome.manifest.audit.problems:
+        if problems := manifest.audit.problems:
             raise Failed(
                 "The audit failed:\n" + "\n".join(f"  {problem}" for problem in problems),
                 f"The files are in {folder}, and cannot be published. Mend the target or the toolchain.",
             )
-        with console.step("smoke", outcome.timings):
-            outcome.smoke = _smoke(plan, options, outcome)
-    return outcome
+        with console.step("smoke", timings):
+            smoke = _smoke(plan, options, folder, manifest)
+    return Outcome(
+        folder,
+        manifest,
+        cached,
+        smoke,
+        timings,
+        statistics,
+        depends_on_machine=plan.recipe.depends_on_machine,
+    )
 
 
 def current_artifact(folder: Path, key: str) -> Manifest | None:
@@ -145,9 +135,11 @@ def already_built(folder: Path, key: str) -> Manifest | None:
     return manifest
 
 
-def _compile(plan: BuildPlan, options: Options, folder: Path) -> Outcome:
+def _compile(
+    plan: BuildPlan, options: Options, folder: Path, timings: dict[str, float]
+) -> tuple[Manifest, dict[str, int]]:
+    """Make the artifact. Returns its manifest, and the compiler cache's hits and misses."""
     started, executor = datetime.now(UTC), executor_named(options.executor)
-    timings: dict[str, float] = {}
     tools = executor.needs(plan)
     require_licenses(not_installed(plan.components), options.accept_licenses)
     with console.step("fetch", timings):
@@ -155,8 +147,7 @@ def _compile(plan: BuildPlan, options: Options, folder: Path) -> Outcome:
     log = folder.with_name(f"{folder.name}.log")
     remove(log)  # A step of a killed build may still have it open.
     log.touch()
-    with work_folder() as work, ThreadPoolExecutor(1) as meanwhile:
-        sbom = meanwhile.submit(attest.sbom, plan.label, plan.inputs)  # Its library is slow to load.
+    with work_folder() as work:
         job = Job(plan, options, work, Path(options.compiler_cache or cache_dir() / "ccache"), log, timings)
         with console.step("toolchain", timings):
             executor.prepare(job)
@@ -172,7 +163,7 @@ def _compile(plan: BuildPlan, options: Options, folder: Path) -> Outcome:
         statistics = _compiler_cache_use(work)
         with console.step("package", timings), replacing(folder, plan.label.key[:12]) as draft:
             draft.mkdir()
-            manifest = write_artifact(plan, work, paths, sbom.result(), draft)
+            manifest = write_artifact(plan, work, paths, attest.sbom(plan.label, plan.inputs), draft)
             sources = {source.identity() for source in plan.sources}
             record = attest.provenance(
                 manifest,
@@ -184,7 +175,7 @@ def _compile(plan: BuildPlan, options: Options, folder: Path) -> Outcome:
             (draft / PROVENANCE).write_bytes(record)
             write_checksums(draft)
             shutil.move(log, draft / LOG)
-    return Outcome(folder, manifest, False, timings=timings, compiler_cache=statistics)
+    return manifest, statistics
 
 
 def _require_same_tools(job: Job, executor: Executor, started: datetime) -> None:
@@ -210,41 +201,34 @@ def _compiler_cache_use(work: Path) -> dict[str, int]:
     results = Counter(path.read_text(encoding="utf-8", errors="replace").splitlines())
     hits, misses = results["direct_cache_hit"] + results["preprocessed_cache_hit"], results["cache_miss"]
     if hits + misses:
-        console.say(f"  compiler cache: {hits} of {hits + misses} hits ({hits / (hits + misses):.0%})")
+        logger.info(f"  compiler cache: {hits} of {hits + misses} hits ({hits / (hits + misses):.0%})")
     return {"hits": hits, "misses": misses}
 
 
-def _smoke(plan: BuildPlan, options: Options, outcome: Outcome) -> str:
-    hashes = {file.name: file.sha256 for file in outcome.manifest.files}
+def _smoke(plan: BuildPlan, options: Options, folder: Path, manifest: Manifest) -> str:
+    hashes = {file.name: file.sha256 for file in manifest.files}
     under_wine = options.executor == "wine"
     # On Windows itself, a pass under Wine is no reason to skip the test.
-    if has_passed(outcome.folder, hashes, accept_wine=HOST_OS != "windows"):
+    if has_passed(folder, hashes, accept_wine=HOST_OS != "windows"):
         return "passed"
     record = run_smoke(
-        outcome.folder,
+        folder,
         _interpreter(plan, options),
-        options.require_gpu,
+        require_gpu=options.require_gpu,
         offline=options.offline,
         executor="wine" if under_wine else "host",
         library_dirs=_library_dirs(plan) if under_wine else (),
     )
     if record.state == "failed":
-        raise Failed(
-            f"The smoke test failed: {record.reason}", f"The files and the record are in {outcome.folder}."
-        )
+        raise Failed(f"The smoke test failed: {record.reason}", f"The files and the record are in {folder}.")
     if record.state == "pending":
-        if options.require_gpu:
-            raise MachineLacks(
-                f"The smoke test is pending: {record.reason}", "Run it on a machine with a GPU."
-            )
-        console.say(f"  The smoke test is pending: {record.reason}")
+        logger.info(f"  The smoke test is pending: {record.reason}")
     return record.state
 
 
 def _library_dirs(plan: BuildPlan) -> list[Path]:
     """Where the toolchain has NVIDIA's DLLs, if it is installed."""
-    slots = Slots("", tools_dir().as_posix(), "", "", 1, 1)
-    directories = (Path(slots.fill(directory)) for directory in plan.environment.libraries)
+    directories = (plan.installed_path(directory, tools_dir()) for directory in plan.environment.libraries)
     return [directory for directory in directories if directory.is_dir()]
 
 
@@ -254,4 +238,4 @@ def _interpreter(plan: BuildPlan, options: Options) -> Path | None:
     if not python or plan.label.os != ("windows" if options.executor == "wine" else HOST_OS):
         return None
     install(python, offline=options.offline)
-    return Path(Slots("", tools_dir().as_posix(), "", "", 1, 1).fill(plan.python_program))
+    return plan.installed_path(plan.python_program, tools_dir())

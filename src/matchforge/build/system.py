@@ -1,5 +1,6 @@
 """Fills in a toolchain that says `detect` from what this machine has installed."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterable
@@ -7,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from matchforge import console
 from matchforge.compat.check import Combination, check
 from matchforge.diagnose import inventory
 from matchforge.diagnose.host import Host
@@ -18,6 +18,8 @@ from matchforge.spec.load import Loaded, load_toolchain
 from matchforge.spec.machine import Installed
 from matchforge.spec.toolchain import Component, Toolchain
 from matchforge.toolchain.msvc import is_release
+
+logger = logging.getLogger(__name__)
 
 _LIBRARIES = {"cudnn": "cudnn", "tensorrt": "nvinfer"}
 
@@ -31,9 +33,8 @@ def usable_toolchain(name: str) -> Loaded[Toolchain]:
     """For use by hand, where a clash is a warning: the command may never start the compiler."""
     loaded = open_toolchain(name)
     if loaded.spec.detect:
-        versions = loaded.spec.model_dump(include={"gcc", "msvc", "cuda", *_LIBRARIES})
-        for conflict in check(Combination(os=HOST_OS, **versions)).conflicts:
-            console.say(f"warning: {conflict.reason} {conflict.fix}")
+        for conflict in check(Combination.of_toolchain(loaded.spec)).conflicts:
+            logger.warning(f"{conflict.reason} {conflict.fix}")
     return loaded
 
 

@@ -1,16 +1,17 @@
 """Can these versions work together?"""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from matchforge import console
 from matchforge.compat.combination import Combination
+from matchforge.compat.facts import target_file
 from matchforge.compat.rules import Clash, Verdict, clashes
 from matchforge.compat.suggest import Change, in_a_sentence, suggestions
 from matchforge.errors import Incompatible
 
-__all__ = ["Combination", "Conflict", "Report", "check", "describe", "ensure"]
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,13 @@ class Report:
     conflicts: tuple[Conflict, ...]  # worst first
 
 
-@lru_cache(maxsize=1024)
 def check(combination: Combination) -> Report:
+    """The verdict on these versions, and a fix for each conflict."""
+    return _check(combination, target_file(combination.target or ""))
+
+
+@lru_cache(maxsize=1024)
+def _check(combination: Combination, _rule_file: str | None) -> Report:
     conflicts = tuple(_with_fix(combination, clash) for clash in clashes(combination))
     return Report(conflicts[0].level if conflicts else "ok", conflicts)
 
@@ -47,14 +53,14 @@ def ensure(combination: Combination) -> None:
     if refusals := [conflict for conflict in report.conflicts if conflict.level == "refuse"]:
         raise Incompatible("\n".join(conflict.reason for conflict in refusals), refusals[0].fix)
     for conflict in report.conflicts:
-        # A team's own target has no rules, and that is no news to them.
+        # A version that only the team's own target has is no news to them.
         if conflict.keys != ("target",):
-            _warn_once(f"warning: {conflict.reason} {conflict.fix}")
+            _warn_once(f"{conflict.reason} {conflict.fix}")
 
 
 @lru_cache(maxsize=256)
 def _warn_once(text: str) -> None:
-    console.say(text)
+    logger.warning(text)
 
 
 def describe(report: Report, toolchains: Sequence[str]) -> str:

@@ -4,10 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from matchforge.compat import versions
 from matchforge.compat.facts import facts, target_file, thing
-from matchforge.compat.versions import Arch, Numbers, Span, dotted, parse_version, spans
+from matchforge.compat.versions import Arch, Numbers, Span, dotted, numbers, parse_version, spans
+
+if TYPE_CHECKING:
+    from matchforge.spec.toolchain import Toolchain
 
 _RELEASE = re.compile(r"v?[0-9]{1,4}(\.[0-9]{1,9})*(\.[x*])?([-+.]?(rc|post|dev|cu|cpu).*)?")
 
@@ -30,6 +34,13 @@ class Combination:
     torch: str | None = None
     arch: tuple[str, ...] = ()
     prebuilt: bool = False
+    compiler: str | None = None  # gcc, msvc or mingw; only for the versions of a real toolchain
+    waived: tuple[str, ...] = ()  # the `why` of each rule that the target's `needs` replaces
+
+    @classmethod
+    def of_toolchain(cls, toolchain: "Toolchain") -> "Combination":
+        """All that a toolchain holds, whatever is built with it."""
+        return cls(**toolchain.model_dump(include={"os", "gcc", "msvc", *versions.PRODUCTS}))
 
 
 @dataclass(frozen=True, eq=False)  # Hashed by identity: the readers below are cached, and so are verdicts.
@@ -49,6 +60,7 @@ class Situation:
     gpus: list[dict[str, Value]]
     systems: tuple[str, ...]
     files: list[str]
+    waived: tuple[str, ...] = ()
 
 
 @lru_cache(maxsize=1024)
@@ -127,12 +139,15 @@ def situation(given: Combination) -> Situation:
     file = target_file(given.target) if given.target else None
     values = {
         key: read_value(key, text)
-        for key in ("cuda", "cudnn", "tensorrt", "msvc", "gcc", "clang", "driver", "python", "torch")
+        for key in (*versions.PRODUCTS, "msvc", "gcc", "clang", "driver", "python", "torch")
         if (text := getattr(given, key))
     }
     values["use"] = word("prebuilt" if given.prebuilt else "source")
+    if given.compiler:
+        values["compiler"] = word(given.compiler)
+        values["device"] = word("cuda") if given.cuda else word("cpu", "the CPU")
     if given.target:
-        values["name"] = word(file.removeprefix("targets/") if file else given.target)
+        values["torch_extension"] = word(facts(file).get("torch_extension", "false") if file else "false")
         values["target"] = _target(given.target, (given.target_version or "").strip(), file)
     if given.torch and (built_for := versions.parse_torch(given.torch)[1]) is not None:
         values["torch_cuda"] = _torch_cuda(values["torch"], built_for)
@@ -140,7 +155,9 @@ def situation(given: Combination) -> Situation:
         {"arch": read_value("arch", str(arch)), "suffix": word(arch.suffix)}
         for arch in map(Arch.parse, versions.parse_arch(",".join(given.arch)))
     ]
-    return Situation(values, gpus, _systems(given), ["cuda", "libraries", *([file] if file else [])])
+    return Situation(
+        values, gpus, _systems(given), ["cuda", "libraries", *([file] if file else [])], given.waived
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -148,7 +165,9 @@ def _target(name: str, version: str, file: str | None) -> Value:
     if not file:
         return Value(f"the target {name}", (), known=False)
     target = thing("target", file)
-    if not (target.releases and version):
+    if not target.releases:
+        return Value(target.label, (Span.of(numbers(version)),))
+    if not version:
         return Value(target.label, tuple(target.releases.values()))
     if _RELEASE.fullmatch(version):
         return read_value("target", version, file)

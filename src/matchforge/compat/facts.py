@@ -1,5 +1,6 @@
-"""The rule files in `data/`. Every scalar is read as text, so that 12.10 stays 12.10."""
+"""The rule files: those in `data/`, and each target's own. Every scalar is read as text, so that 12.10 stays 12.10."""
 
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -7,8 +8,13 @@ from typing import Any, NamedTuple
 import yaml
 
 from matchforge.compat.versions import Span, numbers, spans
+from matchforge.errors import BadInput
+from matchforge.places import pipeline_folders, shipped
+from matchforge.spec.document import read_yaml
+from matchforge.spec.names import COMPAT_FILE, read_spec, spec_files
 
 DATA = Path(__file__).parent / "data"
+_NOT_TARGETS = ("tensorflow",)  # Nothing builds these, and `check` knows their packages.
 
 
 class Thing(NamedTuple):
@@ -36,9 +42,38 @@ def _expand(word: str) -> list[str]:
 
 @cache
 def facts(name: str) -> dict[str, Any]:
+    """A rule file: `cuda` or `libraries` from `data/`, or what `target_file` gave."""
+    if not name.startswith("targets/"):
+        return _read(DATA / f"{name}.yaml")
+    target = name.removeprefix("targets/").partition(" in ")[0]
+    if target not in spec_files("target"):
+        return _read(DATA / f"{target}.yaml")
+    # Its own rules lie over those of the targets that it extends.
+    merged: dict[str, Any] = {"things": {"target": {"label": target}}, "rules": {}}
+    for spec in read_spec("target", target)[1]:
+        if (path := spec.with_name(COMPAT_FILE)).is_file():
+            own = _read(path) if path.is_relative_to(shipped("pipelines")) else _read_checked(path)
+            things = {"target": merged["things"]["target"] | own.get("things", {}).get("target", {})}
+            merged |= own | {"things": things, "rules": merged["rules"] | own.get("rules", {})}
+    return merged
+
+
+def _read(path: Path) -> dict[str, Any]:
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    data: dict[str, Any] = _plain(yaml.compose((DATA / f"{name}.yaml").read_bytes(), loader))
+    data: dict[str, Any] = _plain(yaml.compose(path.read_bytes(), loader))
     return data
+
+
+def _read_checked(path: Path) -> dict[str, Any]:
+    """A team's own file, whose mistakes need a message."""
+    from matchforge.spec.model import validate
+    from matchforge.spec.target_rules import CompatFile
+
+    document = read_yaml(path)
+    if document.data is None:
+        return {}
+    validate(CompatFile, document)
+    return dict(document.data)
 
 
 def _plain(node: Any) -> Any:
@@ -51,11 +86,24 @@ def _plain(node: Any) -> Any:
     return mapping.pop("<<", {}) | mapping
 
 
-@cache
 def target_file(name: str) -> str | None:
-    """The rule file of a target, by its own name or by that of its package."""
-    file: str | None = facts("libraries")["targets"].get(name.lower().replace("_", "-"))
-    return file and f"targets/{file}"
+    """What `facts` takes for a target's rules. `name` is the target's, or one that it lists under `also`."""
+    return _target_file(name, pipeline_folders()[0])
+
+
+@cache
+def _target_file(name: str, own_pipelines: Path) -> str | None:
+    targets = spec_files("target")
+    if name in targets and not targets[name][0].is_relative_to(shipped("pipelines")):
+        return f"targets/{name} in {own_pipelines}"  # The caches must not mix up two teams' targets.
+    plain = name.lower().replace("_", "-")
+    if plain in (*targets, *_NOT_TARGETS):
+        return f"targets/{plain}"
+    for other in (*_NOT_TARGETS, *targets):
+        with suppress(BadInput):  # One broken target must not hide the others.
+            if plain in facts(file := _target_file(other, own_pipelines) or "").get("also", ()):
+                return file
+    return None
 
 
 @cache

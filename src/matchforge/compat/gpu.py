@@ -1,6 +1,7 @@
 """Will a binary's GPU code run on this GPU, with this driver?"""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from matchforge.compat.rules import rules
 from matchforge.compat.versions import (
@@ -15,6 +16,13 @@ from matchforge.compat.versions import (
 )
 
 
+class GpuProblem(NamedTuple):
+    """Why a binary cannot run on a GPU."""
+
+    reason: str
+    needs_newer_driver: bool = False
+
+
 def why_not_runnable(
     *,
     os: str,
@@ -24,7 +32,21 @@ def why_not_runnable(
     driver: str | None,
     gpu_arch: str | None,
 ) -> str | None:
-    """The reason that it cannot run, or None.
+    """The reason that it cannot run, or None. The arguments are those of `find_gpu_problem`."""
+    problem = find_gpu_problem(os=os, cuda=cuda, sass=sass, ptx=ptx, driver=driver, gpu_arch=gpu_arch)
+    return problem.reason if problem else None
+
+
+def find_gpu_problem(
+    *,
+    os: str,
+    cuda: str | None,
+    sass: Iterable[str],
+    ptx: Iterable[str],
+    driver: str | None,
+    gpu_arch: str | None,
+) -> GpuProblem | None:
+    """What keeps a binary from running on this GPU, or None.
 
     `cuda` is the toolkit that built the binary; None is a CPU build, which runs anywhere. A binary with no
     GPU code of its own needs only the driver. A `driver` or `gpu_arch` of None means that there is none.
@@ -32,26 +54,26 @@ def why_not_runnable(
     if not cuda:
         return None
     if not driver or not gpu_arch:
-        return f"it is built for CUDA {cuda}, and there is no NVIDIA {'GPU' if driver else 'driver'}"
+        missing = "GPU" if driver else "driver"
+        return GpuProblem(f"it is built for CUDA {cuda}, and there is no NVIDIA {missing}")
     if needed := _driver_lacks("driver", os, cuda, driver):
-        return f"CUDA {cuda} needs driver {needed}, and this is {driver}"
+        return GpuProblem(f"CUDA {cuda} needs driver {needed}, and this is {driver}", needs_newer_driver=True)
     gpu = Arch.parse(gpu_arch)
     compiled, portable = [Arch.parse(name) for name in sass], [Arch.parse(name) for name in ptx]
     if not (compiled or portable) or any(_sass_runs(code, gpu) for code in compiled):
         return None
     if not any(_ptx_runs(code, gpu) for code in portable):
-        holds = ", ".join([*map(_name, compiled), *(f"PTX {_name(code)}" for code in portable)])
-        return f"it has no code for compute capability {dotted(gpu.capability)} (it holds {holds})"
+        holds = ", ".join([*(code.name for code in compiled), *(f"PTX {code.name}" for code in portable)])
+        return GpuProblem(
+            f"it has no code for compute capability {dotted(gpu.capability)} (it holds {holds})"
+        )
     if needed := _driver_lacks("ptx-driver", os, cuda, driver):
-        return (
+        reason = (
             f"compute capability {dotted(gpu.capability)} would run it through PTX, "
             f"and PTX from CUDA {cuda} needs driver {needed}; this is {driver}"
         )
+        return GpuProblem(reason, needs_newer_driver=True)
     return None
-
-
-def _name(code: Arch) -> str:
-    return str(code._replace(ptx=False))
 
 
 def _sass_runs(code: Arch, gpu: Arch) -> bool:

@@ -1,14 +1,4 @@
-"""Holds a combination against the rules.
-
-A rule in `data/` has:
-
-    keys    two things: the one that asks, and the one that is asked for
-    needs   for each range of the first, the range that the second must lie in ("" is never)
-    if      other ranges or words that must hold; `absent` means that the key was not given
-    level   refuse (the default, for a sourced fact), warn (for an estimate) or unknown
-    why     the end of the sentence that reports it
-    source  where the fact comes from
-"""
+"""Holds a combination of versions against the rules. docs/compatibility.md describes their form."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -60,9 +50,9 @@ def rules(file: str) -> dict[str, Rule]:
             rule.get("if", {}),
             rule.get("level", "refuse"),
             rule["why"],
-            rule["source"],
+            rule.get("source", ""),
         )
-        for name, rule in facts(file)["rules"].items()
+        for name, rule in facts(file).get("rules", {}).items()
     }
 
 
@@ -109,7 +99,8 @@ def _clashes_on(system: str, now: Situation) -> Iterator[Clash]:
     with_gpus = [shared | gpu for gpu in now.gpus]
     for file in now.files:
         for rule in _rules_between(file, frozenset(with_gpus[0] if with_gpus else shared)):
-            yield from _clashes_of(rule, with_gpus if "arch" in rule.keys else [shared])
+            if rule.why not in now.waived:
+                yield from _clashes_of(rule, with_gpus if "arch" in rule.keys else [shared])
 
 
 @lru_cache(maxsize=1024)
@@ -178,7 +169,8 @@ def _clash(rule: Rule, values: Values, unmet: list[str], vague: list[str]) -> Cl
     else:
         newest = ", even at its newest," if len(unmet) > 1 else ""
         claim = f"{asking}{newest} needs {_wanted(rule, unmet[-1])}, not {asked}"
-    return Clash(rule.level, keys, f"{claim}: {rule.why}.", rule.source)
+    hint = "Choose another --toolchain." if {"compiler", "device"} & set(keys) else ""
+    return Clash(rule.level, keys, f"{claim}: {rule.why}.", rule.source, hint)
 
 
 def _wanted(rule: Rule, needed: str) -> str:

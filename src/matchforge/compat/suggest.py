@@ -57,6 +57,7 @@ def _leave_out(given: Combination) -> Change:
     change: Change = {}
     while refusals := [c for c in clashes(replace(given, **change)) if c.level == "refuse"]:
         key = next(key for key in reversed(refusals[0].keys) if key != "os")
+        key = "compiler" if key == "device" else key
         change[key] = () if key == "arch" else None
     return change
 
@@ -66,6 +67,8 @@ def _candidates(given: Combination, key: str) -> Iterator[Change]:
     windows = bool(given.os) and parse_os(given.os or "") == "windows"
     if key == "prebuilt":
         yield {"prebuilt": False}
+    elif key in ("compiler", "device"):  # These follow from the toolchain.
+        return
     elif key == "os":
         yield {"os": "linux" if windows else "windows"}
     elif key == "arch":

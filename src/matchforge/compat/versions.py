@@ -1,13 +1,17 @@
-"""Versions as people write them."""
+"""Versions, ranges of versions and GPU architectures, as people write them."""
 
 import re
 import sys
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from matchforge.errors import BadInput
 
 Numbers = tuple[int, ...]
+Product = Literal["cuda", "cudnn", "tensorrt"]
+# NVIDIA's products that a build can use: their keys in specs and flags, and their names.
+PRODUCTS: dict[Product, str] = {"cuda": "CUDA", "cudnn": "cuDNN", "tensorrt": "TensorRT"}
 _ANY = sys.maxsize
 # The updates of 10.1 are told apart by build number, unlike those of other toolkits.
 _BUILDS: dict[Numbers, Numbers] = {
@@ -16,6 +20,7 @@ _BUILDS: dict[Numbers, Numbers] = {
     (10, 1, 2): (10, 1, 243),
 }
 _NUMBER = r"[0-9]{1,9}"
+_LEADING_NUMBERS = re.compile(r"[vV]?([0-9]+(?:\.[0-9]+)*)")
 _DOTTED = re.compile(rf"[a-z+_ -]*?(?:==?)?({_NUMBER}(?:\.{_NUMBER})*)(?:\.[x*])*(?:[-+_ ~].*|\.?[a-z].*)?")
 _ARCH = re.compile(
     r"(sm_?|compute_?|cc)?(?:([1-9][0-9]?)\.([0-9])|([2-9]|[1-9][0-9])([0-9]))([af]?)(\+ptx|-virtual|-real)?"
@@ -42,8 +47,54 @@ class Span(NamedTuple):
         return None if any(span.low <= self.high and self.low <= span.high for span in allowed) else False
 
 
+class Version(str):
+    """Text that orders by its numbers. Empty stands for absent: it is false, and neither older nor newer."""
+
+    @property
+    def numbers(self) -> tuple[int, ...]:
+        return numbers(self)
+
+    @property
+    def major(self) -> str:
+        return self.split(".")[0]
+
+    @property
+    def series(self) -> str:
+        """Major and minor."""
+        return ".".join(self.split(".")[:2])
+
+    def _compare(self, other: object) -> int:
+        if not isinstance(other, str | int):
+            raise TypeError(f"put the version {other} in quotes")
+        theirs = Version(other).numbers
+        # Compared as far as the other side is written: 1.21.1 is not newer than '1.21'.
+        ours = (*self.numbers, 0, 0, 0)[: len(theirs)]
+        return (ours > theirs) - (ours < theirs)
+
+    def __lt__(self, other: object) -> bool:
+        return bool(self) and self._compare(other) < 0
+
+    def __le__(self, other: object) -> bool:
+        return bool(self) and self._compare(other) <= 0
+
+    def __gt__(self, other: object) -> bool:
+        return bool(self) and self._compare(other) > 0
+
+    def __ge__(self, other: object) -> bool:
+        return bool(self) and self._compare(other) >= 0
+
+
 def numbers(text: str) -> Numbers:
-    return tuple(map(int, text.split("."))) if text else ()
+    """The leading numbers of a version: (1, 21, 0) for `1.21.0rc1`, and none for an empty text."""
+    found = _LEADING_NUMBERS.match(text)
+    return tuple(map(int, found[1].split("."))) if found else ()
+
+
+def split_target(text: str) -> tuple[str, str]:
+    """`NAME` or `NAME==VERSION`, as every command takes it after --target. The version may be empty."""
+    name, _, version = text.partition("==")
+    version = version.strip()
+    return name.strip(), version[1:] if re.match("[vV][0-9]", version) else version
 
 
 def dotted(version: Numbers) -> str:
@@ -155,11 +206,26 @@ class Arch(NamedTuple):
         ptx = match[7] in ("+ptx", "-virtual") or (match[1] or "").startswith("compute")
         return cls(capability, match[6], ptx)
 
+    @property
+    def name(self) -> str:
+        """Without `+PTX`."""
+        return f"{dotted(self.capability)}{self.suffix}"
+
     def __str__(self) -> str:
-        return f"{dotted(self.capability)}{self.suffix}{'+PTX' if self.ptx else ''}"
+        return f"{self.name}+PTX" if self.ptx else self.name
 
 
 def parse_arch(text: str) -> tuple[str, ...]:
     """`8.6,9.0`, `sm_86` or `86;90+PTX` as sorted, unique names such as `("8.6", "9.0+PTX")`."""
     found = {Arch.parse(part) for part in re.split(r"[,;\s]+", text) if part}
     return tuple(str(arch) for arch in sorted(found) if arch.ptx or arch._replace(ptx=True) not in found)
+
+
+def in_order(architectures: Iterable[str]) -> tuple[str, ...]:
+    """GPU architectures, each once, oldest first."""
+    return tuple(sorted(set(architectures), key=lambda arch: (numbers(arch), arch)))
+
+
+def newest(versions: Iterable[str | None]) -> str | None:
+    """The newest of these versions, if there is any."""
+    return max(filter(None, versions), key=numbers, default=None)

@@ -23,19 +23,19 @@ class Finding:
     text: str  # that line, or of a long one the part that matched
 
 
-def explain_file(path: Path) -> list[Finding]:
+def explain_file(path: Path, encoding: str = "") -> list[Finding]:
     """Likeliest first. A healthy log gives nothing."""
     if path.is_dir() or not path.exists():
         raise BadInput(f"There is no log file at {path}.", "Check the path, or pipe the log to `--log -`.")
     with path.open("rb") as stream:
-        return explain_stream(stream)
+        return explain_stream(stream, encoding)
 
 
-def explain_stream(stream: BinaryIO) -> list[Finding]:
+def explain_stream(stream: BinaryIO, encoding: str = "") -> list[Finding]:
     found: dict[Rule, Finding] = {}
     seen: set[str] = set()
     line = 1
-    for block in blocks(stream):
+    for block in blocks(stream, encoding):
         if present := all_patterns().present(block):
             seen |= present
             _scan(block, line, present, found)

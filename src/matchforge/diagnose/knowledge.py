@@ -5,9 +5,12 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from pydantic import RootModel
+
 from matchforge.compat.versions import Span, numbers, spans
 from matchforge.spec.document import read_yaml
 from matchforge.spec.model import Model, validate
+from matchforge.spec.names import DOCTOR_FILE, target_rule_files
 
 Severity = Literal["error", "warning"]
 
@@ -22,7 +25,7 @@ class Fault:
 
 
 class Habits(Model):
-    """How a package loads its libraries. `data/packages.yaml` explains the keys."""
+    """How a package loads its libraries. docs/troubleshooting.md explains the keys."""
 
     projects: tuple[str, ...] = ()
     strays: tuple[str, ...] = ()
@@ -53,6 +56,20 @@ class Knowledge(Model):
     zlib: Zlib
 
 
-@cache
+class _DoctorFile(RootModel[dict[str, Habits]]):
+    """A target's doctor.yaml, by import name."""
+
+
 def knowledge() -> Knowledge:
-    return validate(Knowledge, read_yaml(Path(__file__).with_name("data") / "packages.yaml"))
+    """The general hints, with those of each target."""
+    return _knowledge_in(tuple(target_rule_files(DOCTOR_FILE)))
+
+
+@cache
+def _knowledge_in(target_files: tuple[Path, ...]) -> Knowledge:
+    general = validate(Knowledge, read_yaml(Path(__file__).with_name("data") / "packages.yaml"))
+    packages = dict(general.packages)
+    for document in map(read_yaml, target_files):
+        if document.data:
+            packages |= validate(_DoctorFile, document).root
+    return general.model_copy(update={"packages": packages})

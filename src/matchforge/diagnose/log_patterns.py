@@ -1,20 +1,6 @@
-"""The rules in `log_rules/`, compiled.
+"""The rules for logs, compiled: those in `log_rules/`, and each target's. docs/compatibility.md has their form."""
 
-A rule has:
-
-    kind, cause, fix, source
-    match       patterns, of which any one will do
-    library     a pattern of file names; adds each of the ways in which a loader says that it is missing
-    weight      how sure it is: 90 names the cause, 70 is likely, and below 50 is a guess
-    except      the matching line must not hold this
-    with        the log must hold this somewhere
-    without     the log must not hold this anywhere
-    cleared_by  a later line with this shows that the tool got over it
-
-Patterns are RE2's, ignore case, and take a space for any white space, since tools wrap their messages.
-`<name>` stands for a pattern of `phrases.yaml`. In `cause`, `{name}` is the library's name in the log.
-"""
-
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -23,7 +9,12 @@ from typing import Any
 
 import re2
 
+from matchforge.errors import BadInput
+from matchforge.places import shipped
 from matchforge.spec.document import read_yaml
+from matchforge.spec.model import validate
+from matchforge.spec.names import EXPLAIN_FILE, target_rule_files
+from matchforge.spec.target_rules import ExplainFile
 
 _FOLDER = Path(__file__).parent / "log_rules"
 
@@ -42,21 +33,51 @@ class Rule:
     cleared_by: str | None
 
 
-@cache
 def rules() -> tuple[Rule, ...]:
+    """The general rules, then each target's own."""
+    return _rules_in(tuple(target_rule_files(EXPLAIN_FILE)))
+
+
+@cache
+def _rules_in(target_files: tuple[Path, ...]) -> tuple[Rule, ...]:
     phrases = read_yaml(_FOLDER / "phrases.yaml").data
-    files = (path for path in sorted(_FOLDER.glob("*.yaml")) if path.stem != "phrases")
-    return tuple(_rule(entry, phrases) for path in files for entry in read_yaml(path).data)
+    general = [path for path in sorted(_FOLDER.glob("*.yaml")) if path.stem != "phrases"]
+    found = []
+    for path in (*general, *target_files):
+        document = read_yaml(path)
+        is_a_teams = path in target_files and not path.is_relative_to(shipped("pipelines"))
+        if is_a_teams and document.data:
+            validate(ExplainFile, document)
+        for number, entry in enumerate(document.data or ()):
+            rule = _rule(entry, phrases)
+            if is_a_teams:
+                _require_patterns(rule, document.where((number,)))
+            found.append(rule)
+    return tuple(found)
+
+
+def _require_patterns(rule: Rule, where: str) -> None:
+    if not rule.match:
+        raise BadInput(f"{where}: this rule would match every log.", "Give it `match` or `library`.")
+    for pattern in filter(None, (rule.match, rule.vetoed_by, rule.needs, rule.without, rule.cleared_by)):
+        try:
+            compiled(pattern)
+        except re2.error as error:
+            problem = os.fsdecode(error.args[0])
+            raise BadInput(f"{where}: cannot read a pattern: {problem}.", "Write it as RE2 does.") from None
 
 
 def _rule(entry: dict[str, Any], phrases: dict[str, Any]) -> Rule:
     def pattern(key: str) -> str | None:
         return _expand(entry[key], phrases) if entry.get(key) else None
 
-    match = [*entry.get("match", ()), *(["<missing>"] if "library" in entry else [])]
+    match = entry.get("match", [])
+    match = [match] if isinstance(match, str) else list(match)
+    if "library" in entry:
+        match.append("<missing>")
     return Rule(
         kind=entry["kind"],
-        weight=int(entry["weight"]),
+        weight=int(entry.get("weight", 90)),
         cause=entry["cause"],
         fix=entry["fix"],
         match=_expand(match, phrases | {"library": entry.get("library", "")}),
@@ -80,6 +101,7 @@ def _options() -> Any:
     options = re2.Options()
     options.case_sensitive = False
     options.never_capture = True
+    options.log_errors = False
     options.max_mem = 32 << 20  # the automaton's states; past this it starts afresh
     return options
 
@@ -103,8 +125,11 @@ class Patterns:
         return {self._patterns[index] for index in self._set.Match(block) or ()}
 
 
-@cache
 def all_patterns() -> Patterns:
-    return Patterns(
-        one for rule in rules() for one in (rule.match, rule.needs, rule.without, rule.cleared_by)
-    )
+    """All that any rule looks for."""
+    return _patterns_of(rules())
+
+
+@cache
+def _patterns_of(known: tuple[Rule, ...]) -> Patterns:
+    return Patterns(one for rule in known for one in (rule.match, rule.needs, rule.without, rule.cleared_by))

@@ -11,7 +11,7 @@ from matchforge.audit.binary import Binary
 from matchforge.audit.contents import Contents
 from matchforge.audit.inspect import in_order
 from matchforge.audit.libraries import is_driver, matches
-from matchforge.compat.gpu import why_not_runnable
+from matchforge.compat.gpu import find_gpu_problem
 from matchforge.compat.versions import dotted
 from matchforge.diagnose import inventory
 from matchforge.diagnose.host import Host, distinct
@@ -147,10 +147,10 @@ def _fit(machine: Machine, name: str, own: list[Binary], cuda: str | None) -> It
     sass = in_order(arch for binary in own for arch in binary.gpu.sass)
     ptx = in_order(arch for binary in own for arch in binary.gpu.ptx)
     for gpu in {gpu.arch: gpu for gpu in machine.gpus}.values():
-        reason = why_not_runnable(
+        problem = find_gpu_problem(
             os=machine.os, cuda=release, sass=sass, ptx=ptx, driver=machine.driver, gpu_arch=gpu.arch
         )
-        if reason:
-            kind = "driver-too-old" if "needs driver" in reason else "no-kernel-image"
+        if problem:
+            kind = "driver-too-old" if problem.needs_newer_driver else "no-kernel-image"
             fix = "Update the driver." if kind == "driver-too-old" else f"Get a build for --arch {gpu.arch}."
-            yield Fault(kind, "error", f"{name} cannot run on the {gpu.name}: {reason}.", fix)
+            yield Fault(kind, "error", f"{name} cannot run on the {gpu.name}: {problem.reason}.", fix)

@@ -1,10 +1,10 @@
 """The NVIDIA driver for a machine image: a file that the user supplies once, and that is then locked."""
 
+import logging
 import re
 import shutil
 from pathlib import Path
 
-from matchforge import console
 from matchforge.errors import BadInput
 from matchforge.files import hash_data, hash_file, replacing
 from matchforge.inputs import cache
@@ -12,6 +12,8 @@ from matchforge.places import pipeline_folders
 from matchforge.spec.document import Document
 from matchforge.spec.lock import Group, Input, Lock
 from matchforge.spec.model import validate
+
+logger = logging.getLogger(__name__)
 
 
 def driver_lock() -> Path:
@@ -55,7 +57,7 @@ def lock_driver(entry: Input, path: Path, toolchain: str) -> None:
     if entry != locked_driver(toolchain):
         group = Group(spec=hash_data(entry.filename)[:16], inputs=(entry,))
         Lock(groups={**_lock().groups, toolchain: group}).write(driver_lock())
-        console.say(f"Locked {entry.filename} in {driver_lock()}.")
+        logger.info(f"Locked {entry.filename} in {driver_lock()}.")
 
 
 def _lock() -> Lock:

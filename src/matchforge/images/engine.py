@@ -1,5 +1,6 @@
 """The Docker engine: reaching it, following its work, and its faults as our errors."""
 
+import logging
 import queue
 import sys
 import threading
@@ -17,6 +18,8 @@ from urllib3.exceptions import HTTPError
 from matchforge import console
 from matchforge.errors import Failed, MachineLacks
 from matchforge.inputs.addresses import redact
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 # The SDK's own 60 seconds are too few to start or remove a large Windows container.
@@ -125,7 +128,7 @@ def follow(events: Iterable[Mapping[str, Any]]) -> str | None:
             if line.strip() and not line.lstrip().startswith(
                 ("--->", "Removing intermediate", "Successfully")
             ):
-                console.say(f"  {line[:200] if line.startswith('Step ') else line}")
+                logger.info(f"  {line[:200] if line.startswith('Step ') else line}")
         if status := event.get("status"):
             ticker.show(f"{status} {event.get('id', '')} {event.get('progress', '')}")
     return None

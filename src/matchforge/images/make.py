@@ -1,12 +1,12 @@
 """`image`: checks a toolchain, then writes or builds its container image, machine image or host scripts."""
 
 import json
+import logging
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from matchforge import console
 from matchforge.compat.check import Combination, ensure
 from matchforge.errors import BadInput, nearest
 from matchforge.files import locked, remove, write_atomic
@@ -21,6 +21,8 @@ from matchforge.spec.load import load_toolchain
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import load_settings
 from matchforge.toolchain.install import require_licenses
+
+logger = logging.getLogger(__name__)
 
 Result = dict[str, object]
 _FLAGS = {"docker": ("base", "push", "offline"), "packer": ("source", "var", "driver"), "host": ("driver",)}
@@ -79,8 +81,8 @@ def _listed(text: str) -> list[str]:
 
 
 def _ensure_compatible(contents: Contents, driver: Input | None = None) -> None:
-    versions = contents.toolchain.spec.model_dump(include={"os", "gcc", "msvc", "cuda", "cudnn", "tensorrt"})
-    ensure(Combination(**versions, driver=driver.version if driver else None))
+    versions = Combination.of_toolchain(contents.toolchain.spec)
+    ensure(replace(versions, driver=driver.version if driver else None))
 
 
 def _docker(order: Order, contents: Contents) -> Result:
@@ -133,9 +135,7 @@ def _machine_image(order: Order, contents: Contents) -> MachineImage:
     if entry and order.driver:
         driver.lock_driver(entry, path, order.toolchain)
     if not entry and contents.toolchain.spec.cuda and order.kind == "packer":
-        console.say(
-            "warning: no NVIDIA driver will be installed. Pass --driver FILE, unless the machine has one."
-        )
+        logger.warning("no NVIDIA driver will be installed. Pass --driver FILE, unless the machine has one.")
     return image
 
 
@@ -146,8 +146,8 @@ def _add_carried(image: MachineImage, folder: Path) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(paths[entry], folder / name)
     if (size := sum(path.stat().st_size for path in paths.values())) > 20 << 20:
-        console.say(
-            f"warning: {size >> 20} MiB go over WinRM, which can take hours. "
+        logger.warning(
+            f"{size >> 20} MiB go over WinRM, which can take hours. "
             "The machine downloads them itself from `mirrors.files`, if that is an address with no password."
         )
 

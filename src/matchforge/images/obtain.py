@@ -1,5 +1,6 @@
 """Gets an image into the engine: one that is there, else the registry's, else a new one."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,7 +9,6 @@ from typing import Any, Literal
 
 import psutil
 
-from matchforge import console
 from matchforge.errors import Failed, MachineLacks
 from matchforge.files import locked
 from matchforge.images import limits, registry
@@ -19,6 +19,8 @@ from matchforge.images.engine import Engine, engine_faults, follow
 from matchforge.places import cache_dir
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import Images, load_settings
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class Supplier:
         return registry.pull_if_there(self.engine, image, self.settings)
 
     def _build(self, image: DockerImage) -> None:
-        console.say(f"Building the image {image.tag}.")
+        logger.info(f"Building the image {image.tag}.")
         options = self._build_options(self._base(image.parent.reference if image.parent else image.base))
         with build_context(image, self.local, self.offline) as context, engine_faults(f"build {image.tag}"):
             events = self.engine.api.build(

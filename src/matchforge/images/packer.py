@@ -1,6 +1,7 @@
 """Drives Packer: `init`, `validate` and `build`."""
 
 import json
+import logging
 import os
 import shutil
 import signal
@@ -14,6 +15,8 @@ import psutil
 from matchforge import console, process
 from matchforge.errors import BadInput, Failed, MachineLacks
 from matchforge.images.machine import PLUGINS, RESULT
+
+logger = logging.getLogger(__name__)
 
 # Ctrl-C goes to a console, and Packer has one of its own: a helper joins it to press the keys.
 _PRESS_CTRL_C = (
@@ -50,7 +53,7 @@ def run_packer(folder: Path, flags: Sequence[str], log: Path) -> str:
     def run(action: str, *options: str) -> int:
         with console.step(action), _stopping_gently():
             return process.stream(
-                [packer, action, *options, "."], log, cwd=folder, env=env, on_line=console.say
+                [packer, action, *options, "."], log, cwd=folder, env=env, on_line=logger.info
             )
 
     env = {**os.environ, "CHECKPOINT_DISABLE": "1", "PACKER_NO_COLOR": "1"}
@@ -75,7 +78,7 @@ def _stopping_gently() -> Iterator[None]:
     def ask(_number: int, _frame: object) -> None:
         nonlocal asked
         if asked:
-            console.say("Not waiting. Look for an instance that Packer has left running.")
+            logger.info("Not waiting. Look for an instance that Packer has left running.")
             raise KeyboardInterrupt
         asked = True
         for child in psutil.Process().children():

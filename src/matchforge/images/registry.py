@@ -1,5 +1,6 @@
 """The team's registry. The engine logs in with what `docker login` saved."""
 
+import logging
 import re
 
 from docker.errors import APIError
@@ -9,6 +10,8 @@ from matchforge.errors import BadInput, Failed, MachineLacks, MatchforgeError
 from matchforge.images.dockerfile import REPOSITORY, DockerImage
 from matchforge.images.engine import Engine, engine_faults, follow
 from matchforge.spec.settings import Images
+
+logger = logging.getLogger(__name__)
 
 _ALWAYS_PUBLIC = ("public.ecr.aws",)
 _ABSENT = re.compile(r"not found|manifest unknown|name unknown|repository does not exist", re.IGNORECASE)
@@ -63,7 +66,7 @@ def pull_if_there(engine: Engine, image: DockerImage, settings: Images) -> bool:
     remote = remote_name(image, settings)
     if error := pull(engine, remote):
         if not _ABSENT.search(error):
-            console.say(f"warning: cannot pull {remote}: {error}")
+            logger.warning(f"cannot pull {remote}: {error}")
         return False
     with engine_faults(f"tag {remote}"):
         engine.api.tag(remote, *image.tag.split(":"))

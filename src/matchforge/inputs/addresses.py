@@ -1,6 +1,6 @@
 """Where an input is today: from the `mirrors` setting, else from its ecosystem's own client."""
 
-import json
+import ast
 import os
 import re
 import sys
@@ -10,15 +10,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from matchforge import process
-from matchforge.redaction import redact as redact
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings
 
 APT_FOLDER = Path("/etc/apt")
-_ASK_PIP = (
-    "import json; from pip._internal.commands import create_command as c;"
-    "o = c('download').parse_args([])[0]; print(json.dumps([o.index_url, *o.extra_index_urls]))"
-)
 
 
 def public_url(url: str) -> str:
@@ -56,7 +51,17 @@ def package_indexes(settings: Settings) -> list[str]:
 
 @cache
 def _pip_indexes() -> list[str]:
-    indexes = json.loads(process.capture([sys.executable, "-c", _ASK_PIP]).text)
+    from pypi_simple import PYPI_SIMPLE_ENDPOINT
+
+    listed = process.capture([sys.executable, "-m", "pip", "config", "list"]).text
+    configured = dict(re.findall(r"^([\w:.-]+)=(['\"].*)", listed, re.MULTILINE))
+
+    def option(name: str) -> str:
+        """As `pip download` reads it: a variable wins over that command's section, and that over [global]."""
+        values = (configured.get(f"{section}.{name}") for section in (":env:", "download", "global"))
+        return str(ast.literal_eval(next(filter(None, values), "''")))
+
+    indexes = [option("index-url") or PYPI_SIMPLE_ENDPOINT, *option("extra-index-url").split()]
     return [index.rstrip("/") for index in indexes]
 
 

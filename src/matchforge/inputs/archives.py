@@ -1,48 +1,17 @@
 """Unpacks tar, zip, wheel and deb files, and never writes outside the destination."""
 
-import errno
-import lzma
 import os
 import shutil
-import stat
-import tarfile
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
-from typing import IO, Literal, NamedTuple
 from urllib.parse import unquote
 
+from matchforge.audit.members import Member, is_damage, read_archive
 from matchforge.errors import BadInput
 from matchforge.files import local_name, remove
 
-MAX_BYTES = 64 << 30
-MAX_MEMBERS = 1_000_000
 MAX_DEPTH = 100
 # Zips made for Windows by Microsoft's packaging rules: names are percent-encoded, and their case varies.
 _MICROSOFT_PACKAGES = (".vsix", ".nupkg")
-_DAMAGE = (
-    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError),
-    *(RuntimeError, UnicodeDecodeError),  # zipfile: an encrypted member, an unknown method, a broken name
-)
-
-
-def is_damage(error: Exception) -> bool:
-    """Whether an error met in reading an archive is the archive's fault, and not the disk's."""
-    if isinstance(error, OSError):  # gzip and bzip2 give no number; EINVAL is a seek to before the start.
-        return error.errno in (None, errno.EINVAL)
-    return isinstance(error, _DAMAGE)
-
-
-class _Member(NamedTuple):
-    name: str
-    kind: Literal["file", "folder", "symlink", "hardlink"]
-    size: int
-    executable: bool
-    mtime: float | None
-    link: str
-    open: Callable[[], IO[bytes] | None]
 
 
 def unpack(archive: Path, dest: Path, subdir: str = "", *, keep_top: bool = False) -> None:
@@ -87,15 +56,12 @@ def _parts(name: str, archive: Path) -> tuple[str, ...]:
     return parts
 
 
-def _extract(archive: Path, scratch: Path, wanted: tuple[str, ...]) -> list[tuple[Path, _Member]]:
+def _extract(archive: Path, scratch: Path, wanted: tuple[str, ...]) -> list[tuple[Path, Member]]:
     """Write files and folders. Links come last, so that nothing is written through one."""
-    links, total, made = [], 0, set()
-    for count, member in enumerate(_members(archive)):
+    links, made = [], set()
+    for member in read_archive(archive):
         encoded = archive.suffix.lower() in _MICROSOFT_PACKAGES
         parts = _parts(unquote(member.name) if encoded else member.name, archive)
-        total += member.size
-        if total > MAX_BYTES or count >= MAX_MEMBERS:
-            raise _refusal(archive, f"it holds more than {MAX_BYTES >> 30} GiB or {MAX_MEMBERS} files")
         if not parts or wanted not in (parts[: len(wanted)], parts[1 : len(wanted) + 1]):
             continue
         path = scratch.joinpath(*parts)
@@ -109,10 +75,9 @@ def _extract(archive: Path, scratch: Path, wanted: tuple[str, ...]) -> list[tupl
     return links
 
 
-def _write(member: _Member, path: Path) -> None:
+def _write(member: Member, path: Path) -> None:
     with path.open("wb") as sink:
-        if source := member.open():
-            shutil.copyfileobj(source, sink, 1 << 20)
+        sink.writelines(member.chunks() if member.chunks else ())
     path.chmod(0o755 if member.executable else 0o644)
     if member.mtime and 0 < member.mtime < 2**32:
         os.utime(path, (member.mtime, member.mtime))
@@ -127,8 +92,8 @@ def _root(scratch: Path, wanted: tuple[str, ...], keep_top: bool, archive: Path)
     raise _refusal(archive, f"it has no folder {'/'.join(wanted)}")
 
 
-def _link(links: list[tuple[Path, _Member]], scratch: Path, root: Path, archive: Path) -> None:
-    def check(path: Path, member: _Member) -> Path:
+def _link(links: list[tuple[Path, Member]], scratch: Path, root: Path, archive: Path) -> None:
+    def check(path: Path, member: Member) -> Path:
         if not (target := Path(os.path.realpath(path))).is_relative_to(root.resolve()):
             raise _refusal(archive, f"the link {member.name!r} leads outside its folder")
         return target
@@ -173,61 +138,3 @@ def _merge_ignoring_case(source: Path, dest: Path) -> None:
         else:
             remove(there)
             os.replace(path, there)
-
-
-def _members(archive: Path) -> Iterator[_Member]:
-    with archive.open("rb") as stream:
-        magic = stream.read(8)
-        if magic.startswith(b"PK"):
-            yield from _zip_members(stream)
-            return
-        stream.seek(_deb_data_offset(stream) if magic == b"!<arch>\n" else 0)
-        yield from _tar_members(stream)
-
-
-def _zip_members(stream: IO[bytes]) -> Iterator[_Member]:
-    with zipfile.ZipFile(stream) as archive:
-        for info in archive.infolist():
-            mode, opener = info.external_attr >> 16, partial(archive.open, info)
-            if stat.S_ISLNK(mode):
-                yield _Member(
-                    info.filename, "symlink", 0, False, None, os.fsdecode(opener().read(4096)), opener
-                )
-            else:
-                folder = info.filename.endswith(("/", "\\"))
-                executable = bool(mode & 0o100)
-                yield _Member(
-                    info.filename,
-                    "folder" if folder else "file",
-                    info.file_size,
-                    executable,
-                    None,
-                    "",
-                    opener,
-                )
-
-
-def _tar_members(stream: IO[bytes]) -> Iterator[_Member]:
-    kinds: dict[bytes, Literal["folder", "symlink", "hardlink"]] = {
-        tarfile.DIRTYPE: "folder",
-        tarfile.SYMTYPE: "symlink",
-        tarfile.LNKTYPE: "hardlink",
-    }
-    with tarfile.open(fileobj=stream, mode="r:*", encoding="utf-8") as archive:
-        for info in archive:
-            if info.isreg() or info.type in kinds:  # Devices and pipes are left out.
-                kind = kinds.get(info.type) or "file"
-                opener = partial(archive.extractfile, info)
-                yield _Member(
-                    info.name, kind, info.size, bool(info.mode & 0o100), info.mtime, info.linkname, opener
-                )
-
-
-def _deb_data_offset(stream: IO[bytes]) -> int:
-    """A deb is an ar archive, whose last member is a tar of its files."""
-    while len(header := stream.read(60)) == 60 and header[48:58].strip().isdigit():
-        if header.startswith(b"data.tar"):
-            return stream.tell()
-        size = int(header[48:58])
-        stream.seek(size + size % 2, os.SEEK_CUR)
-    raise tarfile.ReadError("no data.tar in it")

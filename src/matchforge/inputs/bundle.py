@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from matchforge.audit.members import is_damage
 from matchforge.errors import BadInput, Failed
 from matchforge.files import locked, remove, replacing
 from matchforge.inputs import cache
-from matchforge.inputs.archives import is_damage
 from matchforge.inputs.lease import hold_cache
 from matchforge.places import cache_dir, user_path
 from matchforge.spec.document import MAX_BYTES

@@ -1,13 +1,15 @@
 """The content-addressed cache. A file enters only once verified, and is verified again on each use."""
 
+import logging
 import os
 from pathlib import Path
 
-from matchforge import console
 from matchforge.errors import Failed
 from matchforge.files import hash_file, remove, write_atomic
 from matchforge.places import cache_dir
 from matchforge.spec.lock import Input
+
+logger = logging.getLogger(__name__)
 
 # A commit pins a tree, not the bytes of our archive of it; this file beside the archive does that.
 ARCHIVE_HASH = "archive.sha256"
@@ -23,7 +25,7 @@ def cached(entry: Input) -> Path | None:
         return None
     expected, found = _hashes(entry, path)
     if expected != found:
-        console.say(f"The cached copy of {entry.filename} is damaged; dropping it.")
+        logger.info(f"The cached copy of {entry.filename} is damaged; dropping it.")
         remove(path)
         return None
     os.utime(path.parent)  # Pruning goes by last use.

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from matchforge import process
+from matchforge.build.archive import EPOCH
 from matchforge.errors import Failed, MachineLacks
 from matchforge.files import remove, walk_files
 from matchforge.inputs.addresses import certificate_variables, redact, redirected, vendor_mirrors
@@ -65,5 +66,5 @@ def _check_out(entry: Input, clone: Path, program: str, settings: Settings, *, s
 def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
     member.uid = member.gid = 0
     member.uname = member.gname = ""
-    member.mtime = 315532800  # 1980, before which a zip file cannot date its members
+    member.mtime = EPOCH
     return member

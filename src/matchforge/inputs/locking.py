@@ -1,21 +1,23 @@
 """Writes locks. What is already locked stays as it is, unless a refresh is asked for."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from matchforge import console
 from matchforge.errors import BadInput
 from matchforge.inputs import conda, nvidia
 from matchforge.inputs.archives import unpack
 from matchforge.inputs.fetch import fetch, fetch_wheels, first_sight, supplied_path
 from matchforge.inputs.parts import Part
-from matchforge.spec.document import Document, read_text
+from matchforge.spec.document import Document, read_bytes
 from matchforge.spec.load import Loaded
 from matchforge.spec.lock import Group, Input, Lock
 from matchforge.spec.model import validate
 from matchforge.spec.settings import load_settings
+
+logger = logging.getLogger(__name__)
 
 
 def update_lock(loaded: Loaded[Any], parts: Iterable[Part], *, refresh: bool = False) -> list[str]:
@@ -25,7 +27,7 @@ def update_lock(loaded: Loaded[Any], parts: Iterable[Part], *, refresh: bool = F
     for part in {part.digest: part for part in parts if not part.empty}.values():
         group = part.group_in(loaded)
         if refresh or not group or any(_newly_supplied(entry) for entry in group.inputs):
-            console.say(f"Locking {loaded.name}: {part.name}")
+            logger.info(f"Locking {loaded.name}: {part.name}")
             group = Group(spec=part.digest, inputs=_resolve(part))
         if not any(group in lock.groups.values() for lock in inherited):
             groups[part.name if part.name not in groups else f"{part.name} {part.digest[:6]}"] = group
@@ -37,7 +39,7 @@ def update_lock(loaded: Loaded[Any], parts: Iterable[Part], *, refresh: bool = F
 def listed_inputs(listing: Path) -> list[Input]:
     """The entries of a `name;url;sha1` file. The commit that holds the file pins them."""
     entries = []
-    for number, line in enumerate(read_text(listing).splitlines(), 1):
+    for number, line in enumerate(read_bytes(listing).decode("utf-8-sig", "replace").splitlines(), 1):
         if line.strip() and not line.lstrip().startswith("#"):
             if len(fields := line.strip().split(";")) != 3:
                 raise BadInput(f"{listing}:{number}: expected name;url;sha1.", "Check `dependency_list`.")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from matchforge.errors import BadInput, Failed, nearest
 from matchforge.inputs import transfer
 from matchforge.inputs.addresses import redact, redirected
-from matchforge.spec.document import Document, decode_text
+from matchforge.spec.document import Document
 from matchforge.spec.lock import Input
 from matchforge.spec.model import parse_json, validate
 from matchforge.spec.settings import Settings
@@ -29,7 +29,7 @@ def archives(release: Release, settings: Settings) -> list[Input]:
     address = redirected(f"{base}/redistrib_{release.version}.json", settings)
     where = redact(address)
     try:
-        manifest = parse_json(decode_text(transfer.read(address)[0], where), where)
+        manifest = parse_json(transfer.read(address)[0], where)
         offered = {name: item for name, item in manifest.items() if isinstance(item, dict)}
         found = (_archive(name, offered, release, base) for name in release.packages)
         return [validate(Input, Document(Path(where), data)) for data in found]

@@ -3,34 +3,16 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from html.parser import HTMLParser
-from urllib.parse import urldefrag, urljoin
+from urllib.parse import urldefrag
 
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
 
 from matchforge.inputs import transfer
 from matchforge.inputs.addresses import package_indexes
-from matchforge.inputs.resolver import NEWEST_GLIBC_MINOR as NEWEST_GLIBC_MINOR
 from matchforge.inputs.resolver import Download, Link, resolve
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings
-
-
-class _Page(HTMLParser):
-    def __init__(self, url: str) -> None:
-        super().__init__()
-        self.url = url
-        self.links: list[Link] = []
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        values = dict(attrs)
-        if tag == "a" and (href := values.get("href")):
-            url, fragment = urldefrag(urljoin(self.url, href))
-            sha256 = fragment.removeprefix("sha256=") if fragment.startswith("sha256=") else None
-            self.links.append(
-                Link(url, sha256, values.get("data-requires-python") or "", "data-yanked" in values)
-            )
 
 
 @cache
@@ -39,9 +21,15 @@ def _page(url: str, attempts: int = 0) -> list[Link]:
         content, final_url = transfer.read(url, attempts=attempts)
     except transfer.NotThere:
         return []
-    page = _Page(final_url)
-    page.feed(content.decode(errors="replace"))
-    return page.links
+    from pypi_simple import RepositoryPage
+
+    links = []
+    for anchor in RepositoryPage.from_html(content, base_url=final_url).links:
+        file_url, fragment = urldefrag(anchor.url)
+        sha256 = fragment.removeprefix("sha256=") if fragment.startswith("sha256=") else None
+        requires_python = anchor.get_str_attrib("data-requires-python") or ""
+        links.append(Link(file_url, sha256, requires_python, "data-yanked" in anchor.attrs))
+    return links
 
 
 def _pages(project: str, settings: Settings) -> Iterator[list[Link]]:

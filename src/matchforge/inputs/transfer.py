@@ -1,5 +1,6 @@
 """Moves bytes from an address: with retries for transport faults only, and resuming where it was cut."""
 
+import logging
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +14,8 @@ import urllib3
 
 from matchforge.errors import BadInput, Failed, MachineLacks
 from matchforge.inputs.addresses import certificate_variables, redact
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Progress = Callable[[int], None]
@@ -78,6 +81,7 @@ def _continue(url: str, partial: Path, progress: Progress, size: int | None) -> 
 
 
 def _get(url: str, headers: dict[str, str] | None = None, *, stream: bool = False) -> requests.Response:
+    logger.debug(f"GET {redact(url)}")
     verify = certificate_variables().get("REQUESTS_CA_BUNDLE", True)
     login = requests.utils.get_auth_from_url(url)
     try:  # requests would encode a login as Latin-1.

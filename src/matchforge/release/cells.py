@@ -8,6 +8,7 @@ from pathlib import Path
 from matchforge.build.choose import Chooser
 from matchforge.build.plan import BuildPlan, make_plan
 from matchforge.build.request import Request
+from matchforge.compat.versions import split_target
 from matchforge.errors import BadInput, Incompatible
 from matchforge.places import HOST_OS
 from matchforge.spec.pipeline import Matrix, load_pipeline
@@ -59,13 +60,21 @@ def _requests(matrix: Matrix, msvc: str, chooser: Chooser) -> Iterator[Request]:
         archs = matrix.arch if spec.cuda and matrix.arch else ("",)
         # Not the running Python, which would give each machine another matrix.
         for arch, python in product(archs, matrix.python or spec.pythons[:1]):
-            source, features = matrix.source or "", matrix.features
-            yield Request(target, toolchain, python, arch, source, features, "", matrix.build_number, msvc)
+            yield Request(
+                target=target,
+                toolchain=toolchain,
+                python=python,
+                arch=arch,
+                source=matrix.source or "",
+                features=matrix.features,
+                build_number=matrix.build_number,
+                msvc=msvc,
+            )
 
 
 def _matches(request: Request, only: Request) -> bool:
     return (
-        only.target in ("", request.target, request.target.partition("==")[0])
+        only.target in ("", request.target, split_target(request.target)[0])
         and only.toolchain in ("", request.toolchain)
         and only.python in ("", request.python)
     )
@@ -75,12 +84,8 @@ def _plan(request: Request, executor: str, chooser: Chooser, resolve_msvc: bool)
     is_built_here = HOST_OS == "windows" or "wine" in (executor, chooser.executor)
     planned = request if resolve_msvc and is_built_here else replace(request, msvc="locked")
     try:
-        try:
-            recipe = chooser.choose(planned)
-        except BadInput:
-            # `arch` is one axis for all targets, and this one may make no use of the toolchain's CUDA.
-            if (recipe := chooser.choose(replace(planned, arch=""))).arch:
-                raise
+        # `arch` is one axis for all targets, and this one may make no use of the toolchain's CUDA.
+        recipe = chooser.choose(planned, arch_is_optional=True)
         return Cell(request, make_plan(recipe), executor=executor)
     except Incompatible as refusal:
         return Cell(request, refusal=" ".join(refusal.cause.split()))

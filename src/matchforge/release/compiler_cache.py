@@ -6,11 +6,11 @@ costs some hits and nothing else.
 """
 
 import calendar
+import logging
 import os
 import shutil
 import time
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -18,7 +18,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, NamedTuple
 
-from matchforge import console
+from matchforge.audit.members import ARCHIVE_ERRORS
 from matchforge.errors import Failed, MatchforgeError
 from matchforge.files import replacing
 from matchforge.inputs.lease import hold_cache
@@ -26,10 +26,12 @@ from matchforge.release.prune import CCACHE_ENTRY, ccache_entries
 from matchforge.spec.manifest import Label
 from matchforge.store.base import Store
 
+logger = logging.getLogger(__name__)
+
 MAX_BYTES = 4 << 30
 MAX_IDLE_DAYS = 30
 _CLOCK_STEP = 2  # seconds; file systems and zip files round times
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+_DAMAGE = (*ARCHIVE_ERRORS, ValueError)
 
 
 class _Entry(NamedTuple):
@@ -65,7 +67,7 @@ def _harmless(done: str) -> Iterator[None]:
     try:
         yield
     except (MatchforgeError, OSError, *_DAMAGE) as fault:
-        console.say(f"warning: the shared compiler cache was not {done}: {getattr(fault, 'cause', fault)}")
+        logger.warning(f"the shared compiler cache was not {done}: {getattr(fault, 'cause', fault)}")
 
 
 def _restore(store: Store, key: str, folder: Path, latest: float) -> None:
@@ -78,7 +80,7 @@ def _restore(store: Store, key: str, folder: Path, latest: float) -> None:
                     shutil.copyfileobj(source, sink)
                 os.utime(draft, (min(entry.used, latest),) * 2)  # ccache renews the time of what it uses.
     if new:
-        console.say(f"  compiler cache: restored {len(new)} entries from {store.address}")
+        logger.info(f"  compiler cache: restored {len(new)} entries from {store.address}")
 
 
 def _save(store: Store, key: str, folder: Path, started: float) -> None:
@@ -95,7 +97,7 @@ def _save(store: Store, key: str, folder: Path, started: float) -> None:
         ]:
             _pack(sound | used, path := Path(scratch, "new.zip"))
             store.upload(key, path)
-            console.say(f"  compiler cache: saved {len(new)} entries to {store.address}")
+            logger.info(f"  compiler cache: saved {len(new)} entries to {store.address}")
 
 
 @contextmanager

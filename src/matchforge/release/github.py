@@ -2,9 +2,11 @@
 
 import html
 import json
+import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import Any
 
 from matchforge import console
@@ -16,8 +18,17 @@ from matchforge.release.handover import hand_over
 from matchforge.store.catalogue import Release, read_catalogue
 from matchforge.store.open import open_store
 
+logger = logging.getLogger(__name__)
+
 MAX_JOBS = 256  # in one matrix
 _TAKEN = "That name is published from other inputs. If the bytes differ, publishing needs a new build_number."
+
+
+class _State(StrEnum):
+    REFUSED = "refused"
+    TO_BUILD = "to build"
+    PUBLISHED = "published"
+    YANKED = "yanked"
 
 
 def matrix(cells: Sequence[Cell], address: str) -> tuple[list[dict[str, Any]], str]:
@@ -25,7 +36,7 @@ def matrix(cells: Sequence[Cell], address: str) -> tuple[list[dict[str, Any]], s
     store = open_store(address)
     published = {release.name: release for release in read_catalogue(store, must_exist=False).releases}
     rows = [(cell, *_standing(cell, published.get(cell.name))) for cell in cells]
-    due = [(cell, cell.plan) for cell, state, _ in rows if cell.plan and state == "to build"]
+    due = [(cell, cell.plan) for cell, state, _ in rows if cell.plan and state is _State.TO_BUILD]
     entries = (
         hand_over(plan, store.address, cell.request.msvc, cell.executor) for cell, plan in _spread(due)
     )
@@ -50,15 +61,17 @@ def _spread(jobs: list[tuple[Cell, BuildPlan]]) -> list[tuple[Cell, BuildPlan]]:
     return sorted(jobs, key=rank)
 
 
-def _standing(cell: Cell, release: Release | None) -> tuple[str, str]:
+def _standing(cell: Cell, release: Release | None) -> tuple[_State, str]:
     if not cell.plan:
-        return "refused", cell.refusal
+        return _State.REFUSED, cell.refusal
     if not release:
-        return "to build", ""
+        return _State.TO_BUILD, ""
     # With the builder's own tools, the key cannot be known here, so the name decides.
     if release.key != cell.plan.label.key and not _uses_builders_tools(cell.plan, cell.request.msvc):
-        return "to build", _TAKEN
-    return ("published", "") if release.yanked is None else ("yanked", "A rebuild needs a new build_number.")
+        return _State.TO_BUILD, _TAKEN
+    if release.yanked is not None:
+        return _State.YANKED, "A rebuild needs a new build_number."
+    return _State.PUBLISHED, ""
 
 
 def _uses_builders_tools(plan: BuildPlan, msvc: str) -> bool:
@@ -71,7 +84,7 @@ def _write_outputs(jobs: list[dict[str, Any]], store: str) -> None:
     if not store.isprintable():  # A line break would start another output.
         raise BadInput(f"The store's address, {store!r}, holds a control character.", "Remove it.")
     if len(jobs) > MAX_JOBS:
-        console.say(f"warning: GitHub runs the first {MAX_JOBS} of {len(jobs)} jobs. A rerun does the next.")
+        logger.warning(f"GitHub runs the first {MAX_JOBS} of {len(jobs)} jobs. A rerun does the next.")
     include = json.dumps({"include": jobs[:MAX_JOBS]})
     _append("GITHUB_OUTPUT", f"matrix={include}\njobs={len(jobs)}\nstore={store}\n")
 

@@ -69,12 +69,6 @@ def _key_on_any_machine(plan: BuildPlan) -> str:
     return make_plan(replace(plan.recipe, msvc=MsvcChoice(), installed_tools="")).label.key
 
 
-def take_over(variable: str, chooser: Chooser) -> tuple[Request, BuildPlan, str]:
-    """The build, and its store, from the JSON in an environment variable."""
-    handed = read_handover(variable)
-    return (*plan_handover(handed, chooser), handed.store)
-
-
 def read_handover(variable: str) -> Handover:
     if not (text := os.environ.get(variable)):
         raise BadInput(

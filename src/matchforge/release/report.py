@@ -11,7 +11,7 @@ from matchforge.release.run import Result
 
 def build_json(result: Result) -> dict[str, Any]:
     assert result.outcome
-    return result.outcome.as_json() | {"downloaded": result.state == "downloaded"}
+    return result.outcome.as_json()
 
 
 def results_json(results: Sequence[Result]) -> dict[str, Any]:
@@ -19,10 +19,6 @@ def results_json(results: Sequence[Result]) -> dict[str, Any]:
         "builds": [build_json(result) for result in results if result.outcome],
         "cells": [_cell_json(result.cell, result.state, result.reason) for result in results],
     }
-
-
-def results_table(results: Sequence[Result]) -> str:
-    return table(("CELL", "RESULT", "SMOKE", "CACHE HITS", "REASON"), map(_row, results))
 
 
 def dry_run(cells: Sequence[Cell], *, listed: bool) -> tuple[dict[str, Any], str]:
@@ -39,10 +35,3 @@ def dry_run(cells: Sequence[Cell], *, listed: bool) -> tuple[dict[str, Any], str
 def _cell_json(cell: Cell, state: str, reason: str) -> dict[str, str]:
     asked = {key: getattr(cell.request, key) for key in ("target", "toolchain", "python", "arch")}
     return {"name": cell.name, **asked, "state": state, "reason": reason}
-
-
-def _row(result: Result) -> tuple[str, ...]:
-    counts = result.outcome.compiler_cache if result.outcome else {}
-    hits = f"{counts['hits']}/{sum(counts.values())}" if any(counts.values()) else "-"
-    smoke = result.outcome.smoke if result.outcome else "-"
-    return result.cell.name, result.state, smoke, hits, result.reason.partition("\n")[0]

@@ -1,5 +1,6 @@
 """Builds again, with all that should not matter changed, and compares the bytes."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from matchforge import console, process
+from matchforge import process
 from matchforge.build import road
 from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options, Request
@@ -23,6 +24,8 @@ from matchforge.store.catalogue import read_catalogue
 from matchforge.store.open import open_store
 from matchforge.store.pull import pull_details, pull_file
 from matchforge.toolchain.folders import plain_root
+
+logger = logging.getLogger(__name__)
 
 _ZONE = "AAA-13:45"  # POSIX form, which needs no zone database
 _CELL = "MATCHFORGE_REPRODUCE"
@@ -54,7 +57,7 @@ def reproduce(plan: BuildPlan, options: Options, artifact: Path | None, store: s
     scratch = cache_dir() / "again" / os.urandom(4).hex()
     first = artifact or (_published(plan, store, scratch / "first") if store else None)
     if first and read_manifest(first).key != plan.label.key:
-        console.say(f"warning: {first.name} was built from other inputs or options than these.")
+        logger.warning(f"{first.name} was built from other inputs or options than these.")
     inputs = fetch_builds([plan], options)
     scratch.mkdir(parents=True, exist_ok=True)
     first = first or _build_here(plan, options, scratch)
@@ -95,7 +98,7 @@ def _build_here(plan: BuildPlan, options: Options, scratch: Path) -> Path:
 
 def _build_elsewhere(plan: BuildPlan, options: Options, scratch: Path) -> Path:
     """In another process, with a new cache: the toolchain is installed again, under another path."""
-    console.say("Building with another cache folder, time zone and umask.")
+    logger.info("Building with another cache folder, time zone and umask.")
     if (unpacked := cache_dir() / "conda").is_dir():
         with suppress(OSError):  # Windows lets only administrators link; unpacking again only costs time.
             (scratch / "c" / "conda").symlink_to(unpacked, target_is_directory=True)
@@ -106,7 +109,7 @@ def _build_elsewhere(plan: BuildPlan, options: Options, scratch: Path) -> Path:
     env |= {"GITHUB_ACTIONS": "", "PYTHONUTF8": "1"}
     argv = [sys.executable, "-m", "matchforge", "build", "--from-env", _CELL, *flags]
     with _another_umask():
-        code = process.stream(argv, scratch / "second.log", env=os.environ | env, on_line=console.say)
+        code = process.stream(argv, scratch / "second.log", env=os.environ | env, on_line=logger.info)
     if code:
         error = MatchforgeError("The build in the other cache folder failed.", "Its error is above.")
         error.exit_code = code if code in (2, 3, 4) else Failed.exit_code

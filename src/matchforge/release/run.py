@@ -1,5 +1,6 @@
 """Builds cells, doing only what is missing: one that is in the store is downloaded."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,17 +14,21 @@ from matchforge.build import road
 from matchforge.build.executor import why_not
 from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options
+from matchforge.build.result import Outcome
 from matchforge.errors import Failed, Incompatible, MachineLacks, MatchforgeError
 from matchforge.files import locked
 from matchforge.places import cache_dir
 from matchforge.release.cells import Cell
 from matchforge.release.compiler_cache import sharing
+from matchforge.release.github import summarize
 from matchforge.release.stock import check_stock
 from matchforge.store.base import Store
 from matchforge.store.catalogue import read_catalogue
 from matchforge.store.open import open_store
 from matchforge.store.pull import restore
 from matchforge.toolchain.install import not_installed, require_licenses
+
+logger = logging.getLogger(__name__)
 
 State = Literal["built", "downloaded", "up to date", "failed", "refused", "skipped"]
 
@@ -32,7 +37,7 @@ State = Literal["built", "downloaded", "up to date", "failed", "refused", "skipp
 class Result:
     cell: Cell
     state: State
-    outcome: road.Outcome | None = None
+    outcome: Outcome | None = None
     reason: str = ""
     exit_code: int = 0
 
@@ -50,12 +55,16 @@ class Runner:
         assert cell.plan
         if self.options.offline or self.options.bundle:
             self._prepare([cell])
-        return self._build(cell, cell.plan)
+        result = self._build(cell, cell.plan)
+        summarize(results_table([result]))
+        return result
 
     def run_all(self, cells: Sequence[Cell]) -> list[Result]:
         """Carries on past a cell that fails."""
         self._prepare([cell for cell in cells if not self._why_not(cell)])
-        return [self._attempt(cell) for cell in cells]
+        results = [self._attempt(cell) for cell in cells]
+        summarize(results_table(results))
+        return results
 
     def _options(self, cell: Cell) -> Options:
         """--executor wins over the pipeline's, unless it is the default."""
@@ -85,7 +94,7 @@ class Runner:
         try:
             return self._build(cell, cell.plan)
         except (MatchforgeError, OSError) as error:
-            console.say(f"error: {cell.name}: {error}")
+            logger.error(f"{cell.name}: {error}")
             code = MachineLacks.exit_code if isinstance(error, MachineLacks) else Failed.exit_code
             return Result(cell, "failed", reason=str(error), exit_code=code)
 
@@ -96,9 +105,9 @@ class Runner:
         ccache = Path(self.options.compiler_cache or cache_dir() / "ccache")
         with sharing(shared, plan.label, ccache) if shared else nullcontext():
             outcome = road.build(plan, self._options(cell))
-        return Result(
-            cell, "downloaded" if downloaded else "up to date" if outcome.cached else "built", outcome
-        )
+        if downloaded:
+            return Result(cell, "downloaded", replace(outcome, downloaded=True))
+        return Result(cell, "up to date" if outcome.cached else "built", outcome)
 
     def _have(self, plan: BuildPlan) -> bool:
         folder = road.artifact_folder(plan, self.options)
@@ -125,6 +134,17 @@ def exit_code(results: Sequence[Result]) -> int:
 
 def _reachable(address: str, offline: bool) -> Store | None:
     if offline and re.match(r"(s3|https?)://", address, re.IGNORECASE):
-        console.say("Offline, so the store is not used.")
+        logger.info("Offline, so the store is not used.")
         return None
     return open_store(address) if address else None
+
+
+def results_table(results: Sequence[Result]) -> str:
+    return console.table(("CELL", "RESULT", "SMOKE", "CACHE HITS", "REASON"), map(_row, results))
+
+
+def _row(result: Result) -> tuple[str, ...]:
+    counts = result.outcome.compiler_cache if result.outcome else {}
+    hits = f"{counts['hits']}/{sum(counts.values())}" if any(counts.values()) else "-"
+    smoke = result.outcome.smoke if result.outcome else "-"
+    return result.cell.name, result.state, smoke, hits, result.reason.partition("\n")[0]

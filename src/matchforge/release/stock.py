@@ -1,10 +1,10 @@
 """Gets the inputs of several builds at once: for `fetch`, and before an offline run starts."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from matchforge import console
 from matchforge.build.choose import Chooser
 from matchforge.build.executor import components_of
 from matchforge.build.gather import fetch_inputs, gather, locked_git
@@ -22,11 +22,13 @@ from matchforge.spec.toolchain import PYTHON
 from matchforge.toolchain.install import not_installed, require_licenses
 from matchforge.toolchain.locked import LockedComponent, locked_components
 
+logger = logging.getLogger(__name__)
+
 
 def fetch_cells(cells: Sequence[Cell], options: Options) -> dict[Input, Path]:
     for cell in cells:
         if not cell.plan:
-            console.say(f"{cell.name} is refused: {cell.refusal}")
+            logger.info(f"{cell.name} is refused: {cell.refusal}")
     if not (plans := [cell.plan for cell in cells if cell.plan]):
         raise Incompatible("Every cell is refused.", "Mend the pipeline, by the reasons above.")
     return fetch_builds(plans, options)

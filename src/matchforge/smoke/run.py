@@ -1,6 +1,7 @@
 """Tests an artifact's own bytes on this machine."""
 
 import json
+import logging
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -11,7 +12,6 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from matchforge import console
 from matchforge.compat.gpu import why_not_runnable
 from matchforge.compat.versions import numbers
 from matchforge.diagnose.driver import Driver, detect_driver
@@ -27,6 +27,8 @@ from matchforge.smoke.script import Job, Outcome, explained, run_script
 from matchforge.spec.machine import Machine
 from matchforge.spec.manifest import ArtifactFile, Manifest, read_manifest
 from matchforge.wine.prefix import Prefix, private_prefix
+
+logger = logging.getLogger(__name__)
 
 _NO_GPU = "It needs a Windows machine with a GPU."
 _MOST_CHECKS, _MOST_FAULTS = 10_000, 50  # in a record, which must stay small enough to read
@@ -251,7 +253,7 @@ class _Test:
         if self.installed or not (missing := runtime.lacking(self.manifest.runtime, self.python)):
             return []
         names = ", ".join(library.library for library in missing)
-        console.say(f"This machine lacks {names}; using a private copy.")
+        logger.info(f"This machine lacks {names}; using a private copy.")
         try:
             return [runtime.supply(missing, self.python, self.offline, self.manifest.os)]
         except MatchforgeError as error:  # The test may do without: some are loaded only on demand.

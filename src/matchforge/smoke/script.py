@@ -98,7 +98,7 @@ def _capture(job: Job, argv: list[str]) -> process.Output:
 def explained(text: str, work: Path) -> str:
     """`text`, then its likely causes."""
     (log := work / "smoke.log").write_text(text, encoding="utf-8", errors="replace")
-    return f"{text}\n{describe(findings)}" if (findings := explain_file(log)) else text
+    return f"{text}\n{describe(findings)}" if (findings := explain_file(log, "utf-8")) else text
 
 
 def _fault(output: process.Output) -> str:

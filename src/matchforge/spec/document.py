@@ -3,7 +3,6 @@
 Every scalar but null stays text, so `cuda: 12.10` cannot become 12.1. The models convert from there.
 """
 
-import codecs
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,12 +18,6 @@ MAX_VALUES = 500_000  # counted with aliases expanded
 
 KeyPath = tuple[str | int, ...]
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 
 
 @dataclass
@@ -41,20 +34,8 @@ class Document:
         return f"{path}:{line}"
 
 
-def decode_text(raw: bytes, name: object) -> str:
-    encoding = next((encoding for mark, encoding in _MARKS if raw.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in raw[:2]:
-        encoding = "utf-16-le" if raw[0] else "utf-16-be"
-    try:
-        return raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise BadInput(
-            f"{name}:{line}: this is not UTF-8 or UTF-16 text.", "Save the file as UTF-8."
-        ) from None
-
-
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
+    """A file that a user named. One past the limit is refused without being read."""
     try:
         with path.open("rb") as stream:
             raw = stream.read(MAX_BYTES + 1)
@@ -62,22 +43,26 @@ def read_text(path: Path) -> str:
         raise BadInput(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
     if len(raw) > MAX_BYTES:
         raise BadInput(f"{path} is larger than {MAX_BYTES >> 20} MiB.", "Check that it is the right file.")
-    return decode_text(raw, path)
+    return raw
 
 
 def read_yaml(path: Path) -> Document:
-    text = read_text(path)
+    text = read_bytes(path)
     document = Document(path)
     try:
         _check_shape(text, path)
         node = yaml.compose(text, Loader=_Loader)
+    except yaml.reader.ReaderError as error:
+        line = text.count(b"\n", 0, error.position) + 1
+        cause = f"{path}:{line}: this is not UTF-8 or UTF-16 text, or it holds a control character."
+        raise BadInput(cause, "Save the file as UTF-8.") from None
     except yaml.YAMLError as error:
-        raise _syntax_error(error, text, path) from None
+        raise _syntax_error(error, text.decode(errors="replace"), path) from None
     document.data = None if node is None else _convert(node, (), document)
     return document
 
 
-def _check_shape(text: str, path: Path) -> None:
+def _check_shape(text: bytes, path: Path) -> None:
     """Refuse deep nesting before the composer recurses into it."""
     depth = 0
     for event in yaml.parse(text, Loader=_Loader):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -13,12 +13,22 @@ from matchforge.source_tree import fingerprint, hash_fingerprints, list_tree
 from matchforge.spec.document import Document, KeyPath
 from matchforge.spec.lock import Group, Lock
 from matchforge.spec.model import validate
-from matchforge.spec.names import Kind, read_spec
+from matchforge.spec.names import (
+    COMPAT_FILE,
+    DOCTOR_FILE,
+    EXPLAIN_FILE,
+    Kind,
+    Layer,
+    compose,
+    read_layers,
+    read_spec,
+)
 from matchforge.spec.target import Target
 from matchforge.spec.template import TemplateFault
 from matchforge.spec.toolchain import Toolchain
 
 S = TypeVar("S", Target, Toolchain)
+_NOT_FOR_STEPS = ("target.yaml", "target.lock.json", ".gitattributes", COMPAT_FILE, EXPLAIN_FILE, DOCTOR_FILE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +38,14 @@ class Loaded(Generic[S]):
     spec: S
     document: Document
     paths: tuple[Path, ...]  # from the base that it extends to its own file
+    layers: tuple[Layer, ...] = ()  # those files, with a target's overlays
+    _with_overlays: dict[tuple[str, ...], S] = field(default_factory=dict, repr=False)
+
+    def with_overlays(self, active: tuple[str, ...]) -> S:
+        """The spec as it is for a build to which these overlays apply."""
+        if active and active not in self._with_overlays:
+            self._with_overlays[active] = validate(type(self.spec), compose(self.layers, active))
+        return self._with_overlays.get(active, self.spec)
 
     @property
     def lock_path(self) -> Path:
@@ -57,7 +75,7 @@ class Loaded(Generic[S]):
         files = {}
         for path in self.paths:
             for name, (kind, file) in list_tree(path.parent, keep_links=False).items():
-                if kind == "file" and name not in ("target.yaml", "target.lock.json", ".gitattributes"):
+                if kind == "file" and name not in _NOT_FOR_STEPS:
                     files[name] = file
         return files
 
@@ -71,8 +89,11 @@ class Loaded(Generic[S]):
 
 
 def load_target(name: str) -> Loaded[Target]:
-    document, paths = read_spec("target", name)
-    return Loaded("target", name, validate(Target, document), document, paths)
+    """The target of this name, the team's own before a shipped one."""
+    layers = read_layers("target", name)
+    document = compose(layers, ())
+    paths = tuple(layer.document.path for layer in layers if not layer.overlay)
+    return Loaded("target", name, validate(Target, document), document, paths, tuple(layers))
 
 
 def load_toolchain(name: str) -> Loaded[Toolchain]:
@@ -93,9 +114,10 @@ def locating_faults(*specs: Loaded[Any]) -> Iterator[None]:
         yield
     except TemplateFault as fault:
         for loaded in specs:
-            if keys := _find(loaded.document.data, fault.text, ()):
-                where = f"{loaded.document.where(keys)}: {'.'.join(map(str, keys))}"
-                raise BadInput(f"{where}: {fault.cause}", fault.fix) from None
+            for document in (loaded.document, *(layer.document for layer in loaded.layers)):
+                if keys := _find(document.data, fault.text, ()):
+                    where = f"{document.where(keys)}: {'.'.join(map(str, keys))}"
+                    raise BadInput(f"{where}: {fault.cause}", fault.fix) from None
         raise
 
 

@@ -6,14 +6,16 @@ from collections.abc import Generator
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, RootModel, ValidationError
 
 from matchforge.errors import BadInput, nearest
 from matchforge.files import write_atomic
-from matchforge.spec.document import Document, KeyPath, decode_text, read_text
+from matchforge.spec.document import Document, KeyPath, read_bytes
 
 
-def _matching(pattern: str, meaning: str) -> AfterValidator:
+def matching(pattern: str, meaning: str) -> AfterValidator:
+    """A validator for text. `meaning` says in an error what was expected."""
+
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
             raise ValueError(f"{text!r} is not {meaning}")
@@ -30,12 +32,12 @@ def _inside(text: str) -> str:
 
 
 NAME_PATTERN = r"[A-Za-z0-9_][A-Za-z0-9._+-]*"
-Name = Annotated[str, _matching(NAME_PATTERN, "a name of letters, digits and . _ + -")]
-FileName = Annotated[str, _matching(r"(?!\.+$)[^/\\:\x00-\x1f]+", "a plain file name")]
-Sha256 = Annotated[str, _matching(r"[0-9a-fA-F]{64}", "a sha256 of 64 hex digits"), AfterValidator(str.lower)]
-Sha1 = Annotated[str, _matching(r"[0-9a-fA-F]{40}", "40 hex digits"), AfterValidator(str.lower)]
-Dotted = Annotated[str, _matching(r"[0-9]+(\.[0-9]+)*", "a version such as 12.8")]
-Keyword = Annotated[str, AfterValidator(str.lower), _matching(r"[a-z0-9_]+", "one plain word")]
+Name = Annotated[str, matching(NAME_PATTERN, "a name of letters, digits and . _ + -")]
+FileName = Annotated[str, matching(r"(?!\.+$)[^/\\:\x00-\x1f]+", "a plain file name")]
+Sha256 = Annotated[str, matching(r"[0-9a-fA-F]{64}", "a sha256 of 64 hex digits"), AfterValidator(str.lower)]
+Sha1 = Annotated[str, matching(r"[0-9a-fA-F]{40}", "40 hex digits"), AfterValidator(str.lower)]
+Dotted = Annotated[str, matching(r"[0-9]+(\.[0-9]+)*", "a version such as 12.8")]
+Keyword = Annotated[str, AfterValidator(str.lower), matching(r"[a-z0-9_]+", "one plain word")]
 RelativePath = Annotated[str, AfterValidator(_inside)]
 
 
@@ -67,11 +69,6 @@ def later_field(default: Any = None, **options: Any) -> Any:
     return Field(default, exclude_if=lambda value: not value, **options)
 
 
-def without_unset(data: dict[str, Any], *newer_fields: str) -> dict[str, Any]:
-    """Drop empty fields that the first release lacks: it refuses a file with a key that it does not know."""
-    return {key: value for key, value in data.items() if value is not None or key not in newer_fields}
-
-
 class Stored(OpenModel):
     """A JSON file that outlives the release that wrote it."""
 
@@ -80,12 +77,11 @@ class Stored(OpenModel):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls.parse(read_text(path), path)
+        return cls.parse(read_bytes(path), path)
 
     @classmethod
     def parse(cls, content: str | bytes, name: object) -> Self:
-        text = content if isinstance(content, str) else decode_text(content, name)
-        data = parse_json(text, name)
+        data = parse_json(content, name)
         found = str(data.get("format") if isinstance(data, dict) else None).removesuffix(".0")
         if not re.fullmatch(r"[0-9]{1,9}", found):
             raise BadInput(
@@ -104,7 +100,9 @@ class Stored(OpenModel):
         write_atomic(path, self.dumps())
 
 
-def parse_json(text: str, name: object) -> Any:
+def parse_json(text: str | bytes, name: object) -> Any:
+    """JSON with no repeated key. `name` is the file's, for errors."""
+
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(mapping := dict(pairs)) < len(pairs):
             keys = [key for key, _ in pairs]
@@ -119,6 +117,8 @@ def parse_json(text: str, name: object) -> Any:
         raise BadInput(
             f"{name}:{error.lineno}: not JSON: {error.msg}.", "Mend it, or write it again."
         ) from None
+    except UnicodeDecodeError:
+        raise BadInput(f"{name} is not UTF-8 or UTF-16 text.", "Save the file as UTF-8.") from None
     except (RecursionError, ValueError):
         raise BadInput(f"{name} is nested too deeply or holds a huge number.", "Check the file.") from None
 
@@ -163,7 +163,9 @@ def _written_keys(data: Any, location: KeyPath) -> KeyPath:
 
 def _keys_allowed(annotation: Any, keys: KeyPath) -> set[str]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        fields = annotation.model_fields
+        if issubclass(annotation, RootModel):
+            return _keys_allowed(annotation.model_fields["root"].annotation, keys)
+        fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
         if not keys:
             return set(fields)
         return _keys_allowed(fields[str(keys[0])].annotation, keys[1:]) if keys[0] in fields else set()

@@ -1,5 +1,6 @@
 """`list`: what can be built, and with what."""
 
+from matchforge.compat.versions import PRODUCTS
 from matchforge.console import table
 from matchforge.spec.load import load_target, load_toolchain
 from matchforge.spec.names import spec_files
@@ -13,7 +14,7 @@ def overview() -> tuple[dict[str, object], str]:
     pipelines = list(spec_files("pipeline"))
     sections = [
         _table("target", targets, ("versions", "sources", "features")),
-        _table("toolchain", toolchains, ("compiler", "cuda", "cudnn", "tensorrt", "pythons")),
+        _table("toolchain", toolchains, ("compiler", *PRODUCTS, "pythons")),
         table(["pipeline"], ([name] for name in pipelines)),
     ]
     return {"targets": targets, "toolchains": toolchains, "pipelines": pipelines}, "\n\n".join(sections)

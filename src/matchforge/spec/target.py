@@ -1,11 +1,12 @@
 """A target: where a library's source comes from, how to compile it, what to ship and how to test it."""
 
+from collections.abc import Iterator
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from matchforge.spec.model import Dotted, Model, Name, RelativePath
-from matchforge.spec.template import Condition, Items, Text
+from matchforge.spec.template import Choice, Condition, Context, Items, Text, expand, holds, render
 from matchforge.spec.toolchain import Component, Download
 
 
@@ -54,11 +55,51 @@ class Source(Model):
         return (main, *self.files) if isinstance(main, Download) else self.files
 
 
-class Step(Model):
+class Define(Model):
+    """A value under `defines` that is there only under a condition."""
+
+    value: Text
     when: Condition | None = None
-    run: Items = Field(min_length=1, description="One command, as a list of arguments. No shell reads it.")
+
+
+class DefinesHere(Model):
+    """Marks the place of a step's `defines` in its command."""
+
+    defines: str = Field(description="What goes before each NAME=VALUE, such as -D.")
+
+
+class Step(Model):
+    """One command of a build."""
+
+    when: Condition | None = None
+    run: tuple[Text | Choice | DefinesHere, ...] = Field(
+        min_length=1, description="One command, as a list of arguments. No shell reads it."
+    )
+    defines: dict[str, Text | Define | None] = Field(
+        {}, description="Passed as -DNAME=VALUE at the end, or where `run` has `{defines: PREFIX}`."
+    )
     cwd: Text = "{{ build }}"
     env: dict[Name, Text] = {}
+
+    def arguments(self, context: Context) -> tuple[str, ...]:
+        """The command for one build, with its definitions in their place."""
+        items = self.run
+        if not any(isinstance(item, DefinesHere) for item in items):
+            items = (*items, DefinesHere(defines="-D"))
+        arguments: list[str] = []
+        for item in items:
+            if isinstance(item, DefinesHere):
+                arguments += [item.defines + definition for definition in self._definitions(context)]
+            else:
+                arguments += expand([item], context)
+        return tuple(arguments)
+
+    def _definitions(self, context: Context) -> Iterator[str]:
+        for name, define in self.defines.items():
+            if isinstance(define, str):
+                yield f"{name}={render(define, context)}"
+            elif define and holds(define.when, context):
+                yield f"{name}={render(define.value, context)}"
 
 
 class Copy(Model):
@@ -114,7 +155,12 @@ class Target(Model):
         description="The default; of rules, the first that holds."
     )
     build_number: int = Field(0, ge=0, lt=10**9)
-    needs: dict[str, Condition] = Field({}, description="Conditions on the toolchain, each under its reason.")
+    needs: dict[str, Condition | None] = Field(
+        {}, description="Superseded by compat.yaml. Each condition replaces the rule whose `why` is its key."
+    )
+    overlays: dict[RelativePath, Condition] = Field(
+        {}, description="Files that are laid over this one where their condition holds."
+    )
     uses: Items = Field((), description="Optional components of the toolchain, such as cuda and cudnn.")
     tools: dict[Name, Component] = Field({}, description="Components that only this target needs.")
     features: dict[Name, Feature] = {}

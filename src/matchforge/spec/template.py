@@ -1,11 +1,11 @@
 """`{{ value }}` and `when:` in specs: sandboxed Jinja2 expressions, with versions that compare properly."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from functools import cache
 from typing import Annotated, Any
 
-from jinja2 import StrictUndefined, Template, TemplateSyntaxError, UndefinedError
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError, UndefinedError, nodes
 from jinja2.sandbox import SandboxedEnvironment
 from pydantic import AfterValidator
 
@@ -38,43 +38,6 @@ _JINJA = _Sandbox(
     block_start_string="\0%",
     comment_start_string="\0#",
 )
-
-
-class Version(str):
-    """Text that orders by its numbers. Empty stands for absent: it is false, and neither older nor newer."""
-
-    @property
-    def numbers(self) -> tuple[int, ...]:
-        return tuple(int(number) for number in re.findall(r"\d+", self))
-
-    @property
-    def major(self) -> str:
-        return self.split(".")[0]
-
-    @property
-    def series(self) -> str:
-        """Major and minor."""
-        return ".".join(self.split(".")[:2])
-
-    def _compare(self, other: object) -> int:
-        if not isinstance(other, str | int):
-            raise TypeError(f"put the version {other} in quotes")
-        theirs = Version(other).numbers
-        # Compared as far as the other side is written: 1.21.1 is not newer than '1.21'.
-        ours = (*self.numbers, 0, 0, 0)[: len(theirs)]
-        return (ours > theirs) - (ours < theirs)
-
-    def __lt__(self, other: object) -> bool:
-        return bool(self) and self._compare(other) < 0
-
-    def __le__(self, other: object) -> bool:
-        return bool(self) and self._compare(other) <= 0
-
-    def __gt__(self, other: object) -> bool:
-        return bool(self) and self._compare(other) > 0
-
-    def __ge__(self, other: object) -> bool:
-        return bool(self) and self._compare(other) >= 0
 
 
 @cache
@@ -133,6 +96,24 @@ def expand(items: Iterable[str | Choice], context: Context) -> tuple[str, ...]:
         else:
             found += expand(item.then if holds(item.when, context) else item.otherwise, context)
     return tuple(found)
+
+
+def compared_values(text: str) -> Iterator[tuple[str, str]]:
+    """Each name and value that a template compares for equality, as in `os == 'linux'` or with `in`."""
+    try:
+        comparisons = list(_JINJA.parse(text).find_all(nodes.Compare))
+    except TemplateSyntaxError:  # It is plain text, such as a file that a component writes.
+        return
+    for comparison in comparisons:
+        operand = comparison.ops[0]
+        sides = (comparison.expr, operand.expr)
+        if operand.op in ("in", "notin") and isinstance(operand.expr, nodes.List | nodes.Tuple):
+            sides = (comparison.expr, *operand.expr.items)  # type: ignore[assignment]
+        elif operand.op not in ("eq", "ne"):
+            continue
+        names = [side.name for side in sides if isinstance(side, nodes.Name)]
+        values = [str(side.value) for side in sides if isinstance(side, nodes.Const)]
+        yield from ((name, value) for name in names for value in values)
 
 
 def _evaluate(text: str, context: Context, evaluate: Callable[[], Any]) -> Any:

@@ -4,11 +4,12 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
+from matchforge.compat.versions import PRODUCTS
 from matchforge.spec.lock import Input
 from matchforge.spec.model import Dotted, Model, Name, RelativePath, Sha256
 from matchforge.spec.template import Condition, Context, Items, Text, Version
 
-VERSION_KEYS = ("gcc", "msvc", "glibc", "cuda", "cudnn", "tensorrt")
+VERSION_KEYS = ("gcc", "msvc", "glibc", *PRODUCTS)
 PYTHON = "python"  # the component that is locked once for each of `pythons`
 SEVEN_ZIP = "7zip"  # the component that opens `.exe` and `.7z` files for the others
 

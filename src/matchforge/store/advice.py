@@ -1,51 +1,47 @@
 """The `build` command that would make what a store lacks."""
 
 from matchforge.compat.combination import Combination
-from matchforge.compat.toolchains import fitting_toolchains
-from matchforge.compat.versions import numbers
-from matchforge.spec.load import load_toolchain
+from matchforge.compat.versions import PRODUCTS, parse_arch
+from matchforge.errors import BadInput
 from matchforge.spec.machine import Machine
-from matchforge.spec.toolchain import Toolchain
 from matchforge.store.choose import Order
-
-_FROM_TOOLCHAIN = ("cuda", "cudnn")  # `--require` takes these too, but they are no switch of a target
 
 
 def build_advice(machine: Machine, order: Order) -> str:
-    arch = () if order.cpu else tuple(sorted({gpu.arch for gpu in machine.gpus}, key=numbers))
-    if not (toolchain := _toolchain_for(machine, order, arch)):
-        return "No toolchain builds it for this machine either; `matchforge check` says which versions clash."
+    """The `build` command that would make what the store lacks."""
+    from matchforge.build.choose import Chooser  # slow to load, and needed only now
+    from matchforge.build.request import Request
+
+    no_way = "No toolchain builds it for this machine either; `matchforge check` says which versions clash."
+    is_supported = machine.os == "windows" or machine.os == "linux" and machine.glibc
+    if not is_supported or machine.cpu != "x86_64" or machine.python_abi:
+        return no_way
+    if order.cpu:
+        machine = machine.model_copy(update={"gpus": ()})
     wanted = order.wanted
-    words = ["--target", f"{wanted.target}=={wanted.version}" if wanted.version else wanted.target]
-    words += ["--toolchain", toolchain]
-    if machine.python and order.kind == "wheel":
-        words += ["--python", machine.python]
-    if arch:
-        words += ["--arch", ",".join(arch)]
-    if features := [feature for feature in order.features if feature not in _FROM_TOOLCHAIN]:
-        words += ["--feature", ",".join(features)]
-    return f"To make one: matchforge build {' '.join(words)}"
-
-
-def _toolchain_for(machine: Machine, order: Order, arch: tuple[str, ...]) -> str | None:
-    """PyTorch's CUDA if that will do, else the newest."""
-    given = Combination(
-        os=machine.os,
-        target=order.wanted.target,
-        target_version=order.wanted.version,
-        driver=machine.driver if arch else None,
-        arch=arch,
+    arch = parse_arch(",".join(gpu.arch for gpu in machine.gpus))
+    request = Request(
+        target=f"{wanted.target}=={wanted.version}" if wanted.version else wanted.target,
+        python=(machine.python or "") if order.kind == "wheel" else "",
+        arch=",".join(arch),
+        # `--require` takes cuda and cudnn too, which are no switches of a target.
+        features=tuple(name for name in order.features if name not in PRODUCTS or name == "tensorrt"),
     )
-    names = fitting_toolchains(given) if machine.os in ("linux", "windows") else []
-    specs = {name: load_toolchain(name).spec for name in names if name != "system"}
-
-    def merit(name: str) -> tuple[object, ...]:
-        cuda = numbers(specs[name].cuda or "")
-        return cuda[:1] == numbers(machine.torch_cuda or "")[:1], cuda, specs[name].runs_on == machine.os
-
-    return max((name for name in specs if _serves(specs[name], machine, bool(arch))), key=merit, default=None)
-
-
-def _serves(toolchain: Toolchain, machine: Machine, gpu: bool) -> bool:
-    loads = machine.cpu == "x86_64" and numbers(toolchain.glibc or "") <= numbers(machine.glibc or "")
-    return loads and bool(toolchain.cuda) == gpu
+    versions = Combination(os=machine.os, target=wanted.target, target_version=wanted.version, arch=arch)
+    try:
+        candidates = Chooser().candidates(request, versions, machine)
+    except BadInput as error:  # such as a feature that the target does not have
+        return f"No toolchain builds it either: {error}"
+    best = next((it for it in candidates if not it.rejection and (arch or not it.cuda)), None)
+    if not best:
+        return no_way
+    flags = {
+        "target": request.target,
+        "toolchain": best.toolchain.name,
+        "python": request.python,
+        "arch": request.arch if best.cuda else "",
+        "feature": ",".join(request.features),
+    }
+    return "To make one: matchforge build " + " ".join(
+        f"--{flag} {text}" for flag, text in flags.items() if text
+    )

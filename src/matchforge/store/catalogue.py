@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationError
 
 from matchforge.errors import BadInput
-from matchforge.spec.document import Document, decode_text
+from matchforge.spec.document import Document
 from matchforge.spec.manifest import PROVENANCE, SBOM, ArtifactFile
 from matchforge.spec.model import Dotted, Name, OpenModel, Sha256, Stored, later_field, parse_json, validate
 from matchforge.spec.report import GpuCode, Needs
@@ -18,7 +18,7 @@ from matchforge.store.base import Store
 CATALOGUE = "catalogue.json"
 DETAILS = "details.zip"  # the artifact folder without the wheel and the SDK archive
 NEEDS_NEWER = "it needs a newer matchforge"
-WHEEL_ONLY = " (the wheel only)"  # ends the note of a smoke test that left the SDK archive out
+WHEEL_ONLY = " (the wheel only)"  # Part of the stored format: never reword it.
 
 
 def file_key(name: str, sha256: str) -> str:
@@ -82,6 +82,11 @@ class Release(OpenModel):
         return self.yanked is None and not self.requires
 
     @property
+    def sdk_was_tested(self) -> bool:
+        """Format 1 has no key for this, and says it by the end of `smoke_note`."""
+        return self.smoke == "passed" and not self.smoke_note.endswith(WHEEL_ONLY)
+
+    @property
     def uses_gpu(self) -> bool:
         return bool(self.needs.cuda or self.gpu.sass or self.gpu.ptx)
 
@@ -113,12 +118,11 @@ class Catalogue(Stored):
             catalogue = cls.model_validate_json(content)
             if catalogue.format <= cls.FORMAT and "format" in catalogue.model_fields_set:
                 return catalogue
-        text = content if isinstance(content, str) else decode_text(content, name)
-        data = parse_json(text, name)
+        data = parse_json(content, name)
         if not isinstance(data, dict) or not isinstance(data.get("releases"), list):
-            return super().parse(text, name)
+            return super().parse(content, name)
         readable, unreadable = [], []
-        for row, as_written in zip(data["releases"], json.loads(text)["releases"], strict=True):
+        for row, as_written in zip(data["releases"], json.loads(content)["releases"], strict=True):
             if _is_readable(row) or not isinstance(row, dict):
                 readable.append(as_written if _is_readable(as_written) else row)
             else:

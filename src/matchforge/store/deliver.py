@@ -1,21 +1,23 @@
 """`pull`, from the choice of a release to what the user is told."""
 
-from collections.abc import Iterator
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from matchforge import console
 from matchforge.compat.versions import numbers
 from matchforge.diagnose.machine import require_working_driver
 from matchforge.errors import Incompatible, MachineLacks, nearest
 from matchforge.smoke.record import SmokeRecord
 from matchforge.spec.machine import Machine
 from matchforge.spec.manifest import ArtifactFile
+from matchforge.store.advice import build_advice
 from matchforge.store.base import Store
-from matchforge.store.catalogue import NEEDS_NEWER, WHEEL_ONLY, Release, read_catalogue, row_name
+from matchforge.store.catalogue import NEEDS_NEWER, Release, read_catalogue, row_name
 from matchforge.store.choose import Order, Rejection, choose
 from matchforge.store.pull import pull_details, pull_file
+
+logger = logging.getLogger(__name__)
 
 _SHOWN = 10  # rejections in the text; the JSON has them all
 
@@ -24,6 +26,18 @@ class NothingFits(Incompatible):
     def __init__(self, cause: str, fix: str, rejected: list[Rejection]) -> None:
         super().__init__("\n".join([cause, *_lines(rejected)]), fix)
         self.rejected = rejected
+
+
+@dataclass(frozen=True)
+class PullResult:
+    """What `pull` took, and what it passed over."""
+
+    release: Release
+    file: ArtifactFile
+    rejected: list[Rejection]  # the newest first
+    path: Path | None = None  # the downloaded file
+    next_step: str = ""  # how to use the runtime libraries that came with it
+    smoke: SmokeRecord | None = None  # of an installed wheel
 
 
 @dataclass(frozen=True)
@@ -36,18 +50,18 @@ class Delivery:
     file: ArtifactFile
     rejected: list[Rejection]
 
-    def download(self, dest: Path, *, runtime: bool) -> str:
-        """Returns what to tell the user."""
+    def save(self, dest: Path, *, runtime: bool) -> tuple[Path, str]:
+        """Download the file. Returns its path, and how to use the `runtime` libraries beside it."""
         if lack := self._msvc_runtime_lack():
-            console.say(f"warning: {lack}")
+            logger.warning(lack)
         path = pull_file(self.store, self.file, dest)
         if not runtime:
-            return str(path)
-        from matchforge.store.carry import add_runtime
+            return path, ""
+        from matchforge.store.install import add_runtime
 
         with TemporaryDirectory() as scratch:
             manifest = pull_details(self.store, self.release, Path(scratch))
-        return f"{path}\n{add_runtime(manifest, self.file, self.machine, dest)}".rstrip()
+        return path, add_runtime(manifest, self.file, self.machine, dest)
 
     def install(self, interpreter: Path | None) -> SmokeRecord:
         from matchforge.store.install import install
@@ -78,11 +92,10 @@ def pick(store: Store, machine: Machine, order: Order) -> Delivery:
         if row.get("target") == order.wanted.target
     ]
     if release and (file := release.file(order.kind)):
-        for line in (*_lines(rejected), *_remarks(release, machine, order)):
-            console.say(line)
+        for line in _lines(rejected):
+            logger.info(line)
+        _log_remarks(release, machine, order)
         return Delivery(store, machine, release, file, rejected)
-    from matchforge.store.advice import build_advice
-
     advice = build_advice(machine, order)
     if rejected:
         raise NothingFits(f"No build of {order.wanted} fits this machine.", advice, rejected)
@@ -95,15 +108,17 @@ def _lines(rejected: list[Rejection]) -> list[str]:
     return lines + [f"  and {len(rejected) - _SHOWN} more, which --json lists"] * (len(rejected) > _SHOWN)
 
 
-def _remarks(release: Release, machine: Machine, order: Order) -> Iterator[str]:
+def _log_remarks(release: Release, machine: Machine, order: Order) -> None:
     if not release.uses_gpu and not machine.gpus:
         if machine.driver_fault:
-            yield f"warning: the NVIDIA driver does not work: {machine.driver_fault}"
+            logger.warning(f"the NVIDIA driver does not work: {machine.driver_fault}")
         else:
-            yield f"Taking a CPU build, as the machine has no NVIDIA {'GPU' if machine.driver else 'driver'}."
+            logger.info(
+                f"Taking a CPU build, as the machine has no NVIDIA {'GPU' if machine.driver else 'driver'}."
+            )
     if release.smoke == "untested":
-        yield f"warning: {release.name} was published untested: {release.smoke_note}."
-    elif order.kind == "sdk" and release.smoke_note.endswith(WHEEL_ONLY):
-        yield "warning: its smoke test did not use the SDK archive."
+        logger.warning(f"{release.name} was published untested: {release.smoke_note}.")
+    elif order.kind == "sdk" and not release.sdk_was_tested:
+        logger.warning("its smoke test did not use the SDK archive.")
     if release.yanked is not None:
-        yield f"warning: {release.name} was yanked: {release.yanked}"
+        logger.warning(f"{release.name} was yanked: {release.yanked}")

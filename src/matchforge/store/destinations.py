@@ -1,24 +1,36 @@
 """`publish`: every artifact through the gate, then to each place that was named."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TypedDict
 
-from matchforge import console
 from matchforge.errors import BadInput
 from matchforge.store.catalogue import read_catalogue
 from matchforge.store.gate import Admitted, admit_all
 from matchforge.store.open import open_store
-from matchforge.store.publish import publish
-from matchforge.store.sources import keep_sources
 
-Row = dict[str, object]
-_DEFAULT_STORE = "store"
+logger = logging.getLogger(__name__)
+
+DEFAULT_STORE = "store"
+
+
+class Publication(TypedDict):
+    """One artifact in one store or index."""
+
+    name: str
+    to: str
+    new: bool  # False if it was there already
+    smoke: str  # passed or untested
+    files: list[dict[str, object]]  # name, sha256 and size
 
 
 def publish_all(
     places: Iterable[Path], store: str, index: str, untested: bool, *, sources: bool = False
-) -> list[Row]:
+) -> list[Publication]:
     """An empty address leaves that place out. The store goes first, as it is the one that guards names."""
+    from matchforge.store.sources import keep_sources
+
     if sources and not store:
         raise BadInput("--sources keeps them in a store, and an index takes only wheels.", "Add --store.")
     artifacts = admit_all(places, untested=untested)
@@ -26,36 +38,38 @@ def publish_all(
         keep_sources(open_store(store), artifact.folder, artifact.manifest)
     rows = list(_to_store(artifacts, store)) if store else []
     if index:
-        rows += _to_index(_not_yanked(artifacts, store or _DEFAULT_STORE), index)
+        rows += _to_index(_not_yanked(artifacts, store or DEFAULT_STORE), index)
     return rows
 
 
 def _not_yanked(artifacts: list[Admitted], address: str) -> list[Admitted]:
     """An index cannot be told that a wheel is withdrawn."""
-    is_there = address != _DEFAULT_STORE or Path(address).is_dir()
+    is_there = address != DEFAULT_STORE or Path(address).is_dir()
     releases = read_catalogue(open_store(address), must_exist=False).releases if is_there else ()
     yanked = {file.sha256 for it in releases if it.yanked is not None and (file := it.file("wheel"))}
     kept = []
     for artifact in artifacts:
         wheel = artifact.manifest.file("wheel")
         if wheel and wheel.sha256 in yanked:
-            console.say(f"warning: {wheel.name} is yanked in {address}, and does not go to the index.")
+            logger.warning(f"{wheel.name} is yanked in {address}, and does not go to the index.")
         else:
             kept.append(artifact)
     return kept
 
 
-def _to_store(artifacts: list[Admitted], address: str) -> Iterator[Row]:
+def _to_store(artifacts: list[Admitted], address: str) -> Iterator[Publication]:
+    from matchforge.store.publish import publish
+
     store = open_store(address)
     for artifact in artifacts:
-        console.say(f"Publishing {artifact.manifest.folder_name}")
+        logger.info(f"Publishing {artifact.manifest.folder_name}")
         release, new = publish(store, artifact)
         if release.yanked is not None:
-            console.say(f"warning: it was yanked, and stays so: {release.yanked}")
+            logger.warning(f"it was yanked, and stays so: {release.yanked}")
         yield _row(artifact, store.address, new, release.smoke == "passed")
 
 
-def _to_index(artifacts: list[Admitted], address: str) -> Iterator[Row]:
+def _to_index(artifacts: list[Admitted], address: str) -> Iterator[Publication]:
     from matchforge.store.index import Index
 
     index = Index(address)
@@ -63,11 +77,11 @@ def _to_index(artifacts: list[Admitted], address: str) -> Iterator[Row]:
     if artifacts and not wheels:
         raise BadInput("An index takes only wheels, and there is none here.", "Leave out --index.")
     for artifact, wheel in wheels:
-        console.say(f"Uploading {wheel.name}")
+        logger.info(f"Uploading {wheel.name}")
         yield _row(artifact, index.address, index.upload(artifact, wheel), artifact.tested)
 
 
-def _row(artifact: Admitted, address: str, new: bool, tested: bool) -> Row:
+def _row(artifact: Admitted, address: str, new: bool, tested: bool) -> Publication:
     return {
         "name": artifact.manifest.folder_name,
         "to": address,

@@ -1,5 +1,6 @@
 """Installs a release into a Python environment, with its runtime libraries, and tests it there."""
 
+import logging
 import os
 import sys
 from importlib import metadata
@@ -20,6 +21,8 @@ from matchforge.store.base import Store
 from matchforge.store.carry import runtime_requirements
 from matchforge.store.catalogue import Release
 from matchforge.store.pull import pull_details, pull_file
+
+logger = logging.getLogger(__name__)
 
 
 def install(store: Store, release: Release, wheel: ArtifactFile, interpreter: Path | None) -> SmokeRecord:
@@ -79,7 +82,7 @@ def _pip_install(python: Interpreter, *arguments: str | Path) -> None:
             "Mend what pip names, or give --interpreter a virtual environment.",
         )
     if b"dependency conflicts" in result.stderr:  # as when PyTorch pins an older NVIDIA wheel
-        console.say(redact(result.complaint))
+        logger.info(redact(result.complaint))
 
 
 def _site_of(project: str, python: Interpreter) -> Path | None:

@@ -1,11 +1,14 @@
 """What `list --store` shows."""
 
+import logging
 from collections.abc import Iterable
 
 from matchforge.compat.versions import numbers
-from matchforge.console import say, table
+from matchforge.console import table
 from matchforge.store.base import Store
 from matchforge.store.catalogue import NEEDS_NEWER, Release, read_catalogue, row_name
+
+logger = logging.getLogger(__name__)
 
 _HEADER = ("TARGET", "VERSION", "BUILD", "OS", "PYTHON", "GPU ARCHITECTURES", "STATE")
 
@@ -14,7 +17,7 @@ def list_store(store: Store) -> tuple[list[dict[str, object]], str]:
     """Every release, yanked ones included, as JSON rows and as a table."""
     catalogue = read_catalogue(store)
     for row in catalogue.unreadable:
-        say(f"warning: {row_name(row)} is not listed: {NEEDS_NEWER}, or its row is damaged.")
+        logger.warning(f"{row_name(row)} is not listed: {NEEDS_NEWER}, or its row is damaged.")
     releases = newest_first(catalogue.releases)
     rows = [{"name": release.name, **release.model_dump(mode="json")} for release in releases]
     return rows, table(_HEADER, map(_cells, releases))

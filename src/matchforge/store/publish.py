@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from matchforge.compat.versions import PRODUCTS
 from matchforge.errors import Failed
 from matchforge.spec.manifest import PROVENANCE, SBOM, Manifest
 from matchforge.spec.report import AuditReport
@@ -21,7 +22,6 @@ from matchforge.store.wanted import Wanted
 _DIFFERENT = {"features", "smoke"}  # keys that mean one thing in a manifest, and another in the catalogue
 _METADATA = "METADATA"
 _SUPPLIERS: Final = ("archive", "wheel")
-_PRODUCTS = ("cuda", "cudnn", "tensorrt")
 
 
 class Published(NamedTuple):
@@ -120,7 +120,7 @@ def _entry(artifact: Admitted, hashes: dict[str, str]) -> Release:
         **manifest.model_dump(
             include=Release.model_fields.keys() & Manifest.model_fields.keys() - _DIFFERENT
         ),
-        **manifest.toolchain.model_dump(include=set(_PRODUCTS)),
+        **manifest.toolchain.model_dump(include=set(PRODUCTS)),
         **audit.model_dump(include=AuditReport.model_fields.keys() & Release.model_fields.keys()),
         features=_features(manifest),
         suppliers=tuple(kind for kind in _SUPPLIERS if any(it.supplier == kind for it in manifest.runtime)),
@@ -136,5 +136,5 @@ def _entry(artifact: Admitted, hashes: dict[str, str]) -> Release:
 
 def _features(manifest: Manifest) -> tuple[str, ...]:
     """For NVIDIA's products, what the audit found counts, and not what the build was asked for."""
-    switched_on = [name for name, on in manifest.features.items() if on and name not in _PRODUCTS]
-    return tuple(sorted([*switched_on, *(name for name in _PRODUCTS if getattr(manifest.audit.needs, name))]))
+    switched_on = [name for name, on in manifest.features.items() if on and name not in PRODUCTS]
+    return tuple(sorted([*switched_on, *(name for name in PRODUCTS if getattr(manifest.audit.needs, name))]))

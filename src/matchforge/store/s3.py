@@ -1,6 +1,7 @@
 """A store in an S3 bucket. Endpoint, region and credentials are boto3's usual settings."""
 
 import hashlib
+import logging
 import os
 import random
 import time
@@ -22,6 +23,8 @@ from matchforge.inputs.addresses import certificate_variables, redact
 from matchforge.inputs.transfer import CERTIFICATE_FIX
 from matchforge.spec.manifest import ArtifactFile
 from matchforge.store.base import Change, Store
+
+logger = logging.getLogger(__name__)
 
 _ATTEMPTS = 200  # Each lost race means that another writer got through.
 _PROBE = ".conditional-writes"
@@ -138,6 +141,7 @@ class S3Store(Store):
         self._probed = True
 
     def _place(self, key: str) -> dict[str, str]:
+        logger.debug(f"S3 {self.address}/{key}")
         return {"Bucket": self._bucket, "Key": self._prefix + key}
 
     @contextmanager

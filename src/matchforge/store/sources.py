@@ -1,9 +1,9 @@
 """Keeps a release's source inputs in a store, so that it can be built again when their host is gone."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 
-from matchforge import console
 from matchforge.errors import BadInput
 from matchforge.files import hash_file, locked, remove
 from matchforge.inputs import cache
@@ -14,6 +14,8 @@ from matchforge.spec.manifest import PROVENANCE, Manifest
 from matchforge.spec.model import parse_json
 from matchforge.store.base import Store
 from matchforge.store.details import required_file
+
+logger = logging.getLogger(__name__)
 
 # How the provenance tells a source from a part of the toolchain, which is not ours to pass on.
 SOURCE_ANNOTATION = {"role": "source"}
@@ -26,10 +28,10 @@ def keep_sources(store: Store, artifact: Path, manifest: Manifest) -> None:
     sources = _sources_of(artifact, manifest)
     for entry in sources:
         if entry.supplied:
-            console.say(f"warning: {entry.filename} was supplied by the user, and is not kept in the store.")
+            logger.warning(f"{entry.filename} was supplied by the user, and is not kept in the store.")
     missing = [entry for entry in sources if not entry.supplied and store.get(_hash_key(entry)) is None]
     for entry, path in fetch(missing).items():
-        console.say(f"Keeping the source {entry.filename}")
+        logger.info(f"Keeping the source {entry.filename}")
         store.upload(_key(entry), path)
         store.put(_hash_key(entry), hash_file(path).encode())
 
@@ -49,7 +51,7 @@ def _take(store: Store, entry: Input, uploaded_hash: str) -> None:
             if store.download(_key(entry), draft) and hash_file(draft) == uploaded_hash:
                 cache.admit(entry, draft, store.address)
             else:
-                console.say(f"warning: the copy of {entry.filename} in {store.address} is damaged.")
+                logger.warning(f"the copy of {entry.filename} in {store.address} is damaged.")
         finally:
             remove(draft)
 

@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from matchforge.compat.versions import split_target
 from matchforge.errors import BadInput
 from matchforge.store.catalogue import Release
+
+_FULL_VERSION = r"([0-9]+(\.[0-9]+)*(\+[\w.+-]+)?)?"
 
 
 @dataclass(frozen=True)
@@ -19,19 +22,19 @@ class Wanted:
     @classmethod
     def parse(cls, target: str, build_number: str = "") -> Self:
         """From `--target NAME[==VERSION[+VARIANT]]` and `--build-number N`."""
-        match = re.fullmatch(
-            r"(\w[\w.+-]*)(?:\s*==\s*([0-9]+(?:\.[0-9]+)*)(?:\+([\w.+-]+))?)?", target.strip()
-        )
-        if not match:
+        name, full_version = split_target(target)
+        version, _, variant = full_version.partition("+")
+        is_readable = re.fullmatch(r"\w[\w.+-]*", name) and re.fullmatch(_FULL_VERSION, full_version)
+        if not is_readable or "==" in target and not version:
             raise BadInput(
                 f"Cannot read {target!r} as a target.",
                 "Write NAME, NAME==1.2.0 or NAME==1.2.0+VARIANT, as `matchforge list --store` shows them.",
             )
         if not re.fullmatch(r"[0-9]{0,9}", build_number):
             raise BadInput(f"Cannot read {build_number!r} as a build number.", "Give a whole number, like 0.")
-        if build_number and not match[2]:
-            raise BadInput("--build-number needs a version.", f"Write --target {match[1]}==VERSION.")
-        return cls(match[1], match[2], match[3], int(build_number) if build_number else None)
+        if build_number and not version:
+            raise BadInput("--build-number needs a version.", f"Write --target {name}==VERSION.")
+        return cls(name, version or None, variant or None, int(build_number) if build_number else None)
 
     @property
     def is_exact(self) -> bool:

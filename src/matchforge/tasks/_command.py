@@ -3,6 +3,7 @@
 import errno
 import inspect
 import json
+import logging
 import signal
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +14,13 @@ from invoke import Context, ParserContext, Task
 from matchforge import console
 from matchforge.errors import INTERRUPTED, BadInput, Failed, MachineLacks, MatchforgeError
 from matchforge.tasks._invoke_options import refuse_unused_options
+
+logger = logging.getLogger(__name__)
+
+_COMMON_HELP = {
+    "json": "Print one JSON document on standard output.",
+    "verbose": "Also show each program that is started, each request, and the output of each step.",
+}
 
 
 class Reply(NamedTuple):
@@ -27,7 +35,9 @@ def command(
     """Make a task of a function whose parameters, all with defaults, are its flags."""
 
     def decorate(function: Callable[..., Reply]) -> Task[Any]:
-        def body(context: Context, json: bool = False, **flags: object) -> None:
+        def body(context: Context, json: bool = False, verbose: bool = False, **flags: object) -> None:
+            console.show_log(verbose=verbose)
+
             def act() -> Reply:
                 refuse_unused_options(context, ParserContext(task.name, args=task.get_arguments()))
                 return function(**flags)
@@ -40,13 +50,14 @@ def command(
                 inspect.Parameter("context", keyword),
                 *inspect.signature(function).parameters.values(),
                 inspect.Parameter("json", keyword, default=False),
+                inspect.Parameter("verbose", keyword, default=False),
             ]
         )
         body.__doc__ = function.__doc__
         body.__name__ = name or function.__name__
         task: Task[Any] = Task(
             body,
-            help={**help, "json": "Print one JSON document on standard output."},
+            help={**help, **_COMMON_HELP},
             iterable=iterable,
             auto_shortflags=False,
         )
@@ -75,7 +86,12 @@ def _attempt(act: Callable[[], Reply]) -> Reply:
         error = expected
     except OSError as fault:
         error = _from_os_error(fault)
-    console.say(f"error: {error}")
+    return error_reply(error)
+
+
+def error_reply(error: MatchforgeError) -> Reply:
+    """Show an error, and make the JSON and the exit code that go with it."""
+    logger.error(error)
     return Reply({"error": {"cause": error.cause, "fix": error.fix}}, "", error.exit_code)
 
 
@@ -102,7 +118,7 @@ def _finish(reply: Reply, as_json: bool) -> None:
     except OSError as fault:
         console.discard(sys.stdout)
         if not isinstance(fault, BrokenPipeError):  # A reader such as `head` has seen all that it wants.
-            console.say(f"error: Cannot write the result: {fault.strerror}.\nSend the output elsewhere.")
+            logger.error(f"Cannot write the result: {fault.strerror}.\nSend the output elsewhere.")
             sys.exit(reply.exit_code or MachineLacks.exit_code)
     if reply.exit_code:
         sys.exit(reply.exit_code)

@@ -1,15 +1,8 @@
 """The flags that choose a build, shared by the commands that plan one."""
 
-import os
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
-
 from matchforge.errors import BadInput
-from matchforge.tasks._command import required
 
-if TYPE_CHECKING:
-    from matchforge.build.request import Request
-
+TARGET_EXAMPLE = "NAME; `matchforge list` shows the names"
 MSVC_HELP = {
     "msvc": "Which MSVC: locked, installed, or a folder with VC/ and Windows Kits/. Default: "
     "MATCHFORGE_MSVC, else an installed one that fits, else locked."
@@ -38,28 +31,6 @@ ACTIVATION_HELP = {
     **LICENSE_HELP,
     **MSVC_HELP,
 }
-
-
-def msvc_from(flag: str) -> str:
-    return flag or os.environ.get("MATCHFORGE_MSVC", "")
-
-
-def request_from(flags: Mapping[str, Any], *, needs_target: bool = True) -> "Request":
-    from matchforge.build.request import Request
-
-    if needs_target:
-        required(flags["target"], "target", "NAME; `matchforge list` shows the names")
-    return Request(
-        target=flags["target"],
-        toolchain=flags["toolchain"],
-        python=flags["python"],
-        arch=flags["arch"],
-        source=flags["source"],
-        features=tuple(flags["feature"] or ()),
-        tensorrt=flags["tensorrt"],
-        build_number=count(flags["build_number"], "build-number"),
-        msvc=msvc_from(flags.get("msvc", "")),
-    )
 
 
 def count(text: str, flag: str) -> int | None:

@@ -1,7 +1,4 @@
-from pathlib import Path
-
-from matchforge.errors import BadInput
-from matchforge.tasks._command import Reply, command, required
+from matchforge.tasks._command import Reply, command
 
 
 @command(
@@ -12,12 +9,7 @@ from matchforge.tasks._command import Reply, command, required
 )
 def audit(file: str = "", artifact: str = "") -> Reply:
     """Say what a binary needs and holds: libraries, CUDA versions, GPU architectures."""
-    from matchforge.audit.summary import audit_artifact, audit_file
+    from matchforge import api
 
-    if file and artifact:
-        raise BadInput("--file and --artifact do not go together.", "Give one of them.")
-    if artifact:
-        summary = audit_artifact(Path(artifact))
-    else:
-        summary = audit_file(Path(required(file, "file", "dist/package.whl")))
+    summary = api.audit(file, artifact=artifact)
     return Reply(summary.data(), summary.text(), 1 if summary.report.problems else 0)

@@ -1,14 +1,14 @@
 from typing import Any
 
-from matchforge.tasks._command import Reply, command
+from matchforge.build.request import Options, Request, default_msvc
+from matchforge.tasks._command import Reply, command, required
 from matchforge.tasks._selection import (
     LICENSE_HELP,
     PIPELINE_HELP,
     RUN_HELP,
     SELECTION_HELP,
+    TARGET_EXAMPLE,
     count,
-    msvc_from,
-    request_from,
 )
 
 
@@ -51,40 +51,73 @@ def build(
     msvc: str = "",
 ) -> Reply:
     """Compile, package, audit and smoke-test a target."""
-    msvc = msvc_from(msvc)
-    flags = dict(locals())
+    if not (pipeline or from_env):
+        required(target, "target", TARGET_EXAMPLE)
+    request = Request(
+        target=target,
+        toolchain=toolchain,
+        python=python,
+        arch=arch,
+        source=source,
+        features=tuple(feature or ()),
+        tensorrt=tensorrt,
+        build_number=count(build_number, "build-number"),
+        msvc=msvc or default_msvc(),
+    )
+    options = Options(
+        out=out,
+        executor=executor,
+        jobs=count(jobs, "jobs") or 0,
+        offline=offline,
+        accept_licenses=accept_licenses,
+        require_gpu=require_gpu,
+        bundle=bundle,
+    )
+    if pipeline or from_env or dry_run:
+        return _build_matrix(request, options, store, pipeline, from_env, dry_run)
+    return _build_one(request, options, store)
+
+
+def _build_one(request: Request, options: Options, store: str) -> Reply:
     from matchforge.build.memo import Memo
 
-    memo = Memo(flags)
-    if known := memo.recall():
-        return _reply(known | {"downloaded": False})
+    arguments = {**vars(request), **vars(options), "store": store}
+    del arguments["compiler_cache"], arguments["source_store"]  # These are no flags.
+    memo = Memo(arguments)
+    if remembered := memo.recall():
+        return _reply(remembered | {"downloaded": False})
 
+    from matchforge import api
+
+    outcome = api.build(**arguments)
+    if not outcome.depends_on_machine:
+        memo.keep(outcome.as_json())
+    return _reply(outcome.as_json())
+
+
+def _build_matrix(
+    request: Request, options: Options, store: str, pipeline: str, from_env: str, dry_run: bool
+) -> Reply:
     from matchforge.build.choose import Chooser
-    from matchforge.build.request import Options
-    from matchforge.release import github, report, run
+    from matchforge.release import report, run
     from matchforge.release.select import select
 
-    request = request_from(flags, needs_target=not (pipeline or from_env))
-    cells, own_store = select(
-        request, pipeline, from_env, Chooser(bundle=bundle, offline=offline, executor=executor)
-    )
+    chooser = Chooser(bundle=options.bundle, offline=options.offline, executor=options.executor)
+    cells, own_store = select(request, pipeline, from_env, chooser)
     if dry_run:
         return Reply(*report.dry_run(cells, listed=bool(pipeline)))
-    jobs_at_once = count(jobs, "jobs") or 0
-    options = Options(out, executor, jobs_at_once, offline, accept_licenses, require_gpu, bundle=bundle)
     runner = run.Runner(options, store or own_store)
-    results = runner.run_all(cells) if pipeline else [runner.run_one(cells[0])]
-    github.summarize(table := report.results_table(results))
-    if pipeline:
-        return Reply(report.results_json(results), table, run.exit_code(results))
-    done = report.build_json(results[0])
-    plan = cells[0].plan
-    if not from_env and plan and not plan.recipe.depends_on_machine:
-        memo.keep(done)
-    return _reply(done)
+    if not pipeline:
+        return _reply(report.build_json(runner.run_one(cells[0])))
+    results = runner.run_all(cells)
+    return Reply(report.results_json(results), run.results_table(results), run.exit_code(results))
 
 
-def _reply(done: dict[str, Any]) -> Reply:
-    lines = [done["dir"] + (" (downloaded)" if done["downloaded"] else " (up to date)" * done["cached"])]
-    lines += [f"  {file['name']}  {file['size'] / 1e6:.1f} MB" for file in done["files"]]
-    return Reply({"builds": [done]}, "\n".join([*lines, f"  smoke: {done['smoke']}"]))
+def _reply(built: dict[str, Any]) -> Reply:
+    title = built["dir"]
+    if built["downloaded"]:
+        title += " (downloaded)"
+    elif built["cached"]:
+        title += " (up to date)"
+    files = [f"  {file['name']}  {file['size'] / 1e6:.1f} MB" for file in built["files"]]
+    return Reply({"builds": [built]}, "\n".join([title, *files, f"  smoke: {built['smoke']}"]))

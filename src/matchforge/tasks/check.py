@@ -1,4 +1,4 @@
-from matchforge.errors import BadInput, Incompatible
+from matchforge.errors import Incompatible
 from matchforge.tasks._command import Reply, command
 
 
@@ -37,15 +37,13 @@ def check(
     """Say whether these versions can work together, and what to change if not."""
     from dataclasses import asdict
 
-    from matchforge.compat import check as compat
-    from matchforge.compat.toolchains import fitting_toolchains
-    from matchforge.compat.versions import parse_arch
+    from matchforge import api
+    from matchforge.compat.check import Report, describe
 
-    name, _, version = target.partition("==")
-    given = compat.Combination(
+    result = api.check(
+        target,
         os=os,
-        target=name.strip(),
-        target_version=version,
+        prebuilt=prebuilt,
         cuda=cuda,
         cudnn=cudnn,
         tensorrt=tensorrt,
@@ -53,13 +51,9 @@ def check(
         gcc=gcc,
         clang=clang,
         driver=driver,
+        arch=arch,
         python=python,
         torch=torch,
-        arch=parse_arch(arch),
-        prebuilt=prebuilt,
     )
-    if not any(value for key, value in asdict(given).items() if key != "prebuilt"):
-        raise BadInput("There is nothing to check.", "Give some versions, such as: --cuda 12.4 --msvc 14.39")
-    report, toolchains = compat.check(given), fitting_toolchains(given)
-    exit_code = Incompatible.exit_code if report.verdict == "refuse" else 0
-    return Reply({**asdict(report), "toolchains": toolchains}, compat.describe(report, toolchains), exit_code)
+    text = describe(Report(result.verdict, result.conflicts), result.toolchains)
+    return Reply(asdict(result), text, Incompatible.exit_code if result.verdict == "refuse" else 0)

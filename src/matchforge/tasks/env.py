@@ -1,8 +1,9 @@
 import os
 import sys
 
+from matchforge.build.request import default_msvc
 from matchforge.tasks._command import Reply, command, required
-from matchforge.tasks._selection import ACTIVATION_HELP, msvc_from
+from matchforge.tasks._selection import ACTIVATION_HELP
 
 
 @command(
@@ -27,7 +28,7 @@ def env(
 
     write = writer(shell or ("powershell" if os.name == "nt" else "sh"))
     chosen = usable_toolchain(required(toolchain, "toolchain", "system"))
-    compiler = choose_msvc(chosen, msvc_from(msvc))
+    compiler = choose_msvc(chosen, msvc or default_msvc())
     activation = activate(chosen, uses, offline=offline, accept_licenses=accept_licenses, msvc=compiler)
     if os.name == "nt" and hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
         # cmd reads a batch file in the console's code page, and sh does not drop a carriage return.

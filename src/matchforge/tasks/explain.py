@@ -5,8 +5,13 @@ from matchforge.errors import BadInput
 from matchforge.tasks._command import Reply, command
 
 
-@command(help={"log": "A build log or a traceback. Left out, or as -, standard input is read."})
-def explain(log: str = "") -> Reply:
+@command(
+    help={
+        "log": "A build log or a traceback. Left out, or as -, standard input is read.",
+        "encoding": "The log's encoding, such as cp850 or gbk. Default: a guess from its first megabyte.",
+    }
+)
+def explain(log: str = "", encoding: str = "") -> Reply:
     """Say why a build or an import failed, likeliest cause first."""
     from dataclasses import asdict
 
@@ -14,5 +19,8 @@ def explain(log: str = "") -> Reply:
 
     if not log and (sys.stdin is None or sys.stdin.isatty()):
         raise BadInput("There is no log to read.", "Give --log FILE, or pipe the log in.")
-    findings = explain_stream(sys.stdin.buffer) if log in ("", "-") else explain_file(Path(log))
+    if log in ("", "-"):
+        findings = explain_stream(sys.stdin.buffer, encoding)
+    else:
+        findings = explain_file(Path(log), encoding)
     return Reply({"findings": [asdict(finding) for finding in findings]}, describe(findings))

@@ -1,9 +1,10 @@
 from dataclasses import replace
 
+from matchforge.build.request import Options, Request, default_msvc
 from matchforge.errors import BadInput
 from matchforge.places import user_path
-from matchforge.tasks._command import Reply, command
-from matchforge.tasks._selection import LICENSE_HELP, PIPELINE_HELP, SELECTION_HELP, request_from
+from matchforge.tasks._command import Reply, command, required
+from matchforge.tasks._selection import LICENSE_HELP, PIPELINE_HELP, SELECTION_HELP, TARGET_EXAMPLE, count
 
 
 @command(
@@ -35,9 +36,20 @@ def fetch(
     executor: str = "host",
 ) -> Reply:
     """Download every input of a build, a pipeline or a toolchain into the cache."""
-    request = request_from(locals(), needs_target=not (pipeline or toolchain))
+    if not (pipeline or toolchain):
+        required(target, "target", TARGET_EXAMPLE)
+    request = Request(
+        target=target,
+        toolchain=toolchain,
+        python=python,
+        arch=arch,
+        source=source,
+        features=tuple(feature or ()),
+        tensorrt=tensorrt,
+        build_number=count(build_number, "build-number"),
+        msvc=msvc or default_msvc(),
+    )
     from matchforge.build.choose import Chooser
-    from matchforge.build.request import Options
     from matchforge.inputs.bundle import write_bundle
     from matchforge.release.select import select
     from matchforge.release.stock import fetch_cells, fetch_toolchain

@@ -1,5 +1,3 @@
-from typing import Any
-
 from matchforge.tasks._command import Reply, command, required
 from matchforge.tasks._selection import LICENSE_HELP
 
@@ -38,10 +36,24 @@ def image(
     accept_licenses: bool = False,
 ) -> Reply:
     """Put a locked toolchain in a container image or a machine image."""
-    flags: dict[str, Any] = dict(locals(), var=var or ())
     required(toolchain, "toolchain", "windows-cuda12")
     from matchforge.images.make import Order, make_image
 
-    made = make_image(Order(**flags))
+    order = Order(
+        toolchain=toolchain,
+        kind=kind,
+        render=render,
+        python=python,
+        uses=uses,
+        base=base,
+        push=push,
+        offline=offline,
+        source=source,
+        var=var or (),
+        driver=driver,
+        out=out,
+        accept_licenses=accept_licenses,
+    )
+    made = make_image(order)
     shown = ("dir", "image", "origin", "pushed", "region", "record")
     return Reply(made, "\n".join(f"{key}: {made[key]}" for key in shown if made.get(key)))

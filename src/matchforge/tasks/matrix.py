@@ -1,7 +1,9 @@
 import json
+import logging
 
-from matchforge import console
 from matchforge.tasks._command import Reply, command, required
+
+logger = logging.getLogger(__name__)
 
 
 @command(
@@ -19,7 +21,7 @@ def matrix(pipeline: str = "", store: str = "") -> Reply:
     cells, own_store = plan_pipeline(required(pipeline, "pipeline", "release"), Chooser(), resolve_msvc=False)
     jobs, table = github.matrix(cells, store or own_store)
     github.summarize(table)
-    console.say(table)
+    logger.info(table)
     # GitHub would take any other key for an axis.
     data = {"include": jobs}
     return Reply(data, json.dumps(data))

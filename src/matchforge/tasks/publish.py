@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from matchforge import console
 from matchforge.tasks._command import Reply, command, required
 
@@ -22,10 +20,10 @@ def publish(
     sources: bool = False,
 ) -> Reply:
     """Release tested artifacts to a store or a package index."""
-    from matchforge.store.destinations import publish_all
+    from matchforge import api
 
-    places = [Path(required(place, "artifact", "artifacts")) for place in artifact or [""]]
-    done = publish_all(places, store or ("" if index else "store"), index, untested, sources=sources)
+    paths = [required(path, "artifact", "artifacts") for path in artifact or [""]]
+    done = api.publish(paths, store=store, index=index, untested=untested, sources=sources)
     rows = [
         (row["name"], row["to"], "published" if row["new"] else "already there", row["smoke"]) for row in done
     ]

@@ -1,8 +1,6 @@
-from pathlib import Path
-
-from matchforge import console
-from matchforge.errors import BadInput, Failed
-from matchforge.tasks._command import Reply, command, required
+from matchforge.errors import Failed
+from matchforge.tasks._command import Reply, command, error_reply, required
+from matchforge.tasks._selection import count
 
 
 @command(
@@ -35,43 +33,34 @@ def pull(
     interpreter: str = "",
 ) -> Reply:
     """Download or install the published build that fits a machine."""
-    from matchforge.diagnose.machine import detect_machine
-    from matchforge.spec.machine import Machine
-    from matchforge.store.choose import Order
-    from matchforge.store.deliver import NothingFits, pick
-    from matchforge.store.open import open_store
-    from matchforge.store.wanted import Wanted
+    from matchforge import api
 
-    wanted = Wanted.parse(required(target, "target", "NAME"), build_number)
-    _check_flags(install, dest=dest, machine=machine, sdk=sdk)
-    if machine and interpreter:
-        raise BadInput(
-            "--machine and --interpreter do not go together.", "The machine file names its Python."
-        )
-    features = tuple(",".join(require or ()).lower().replace(",", " ").split())
-    python = Path(interpreter) if interpreter else None
-    facts = Machine.read(Path(machine)) if machine else detect_machine(python)
     try:
-        found = pick(open_store(store), facts, Order(wanted, features, "sdk" if sdk else "wheel", cpu))
-    except NothingFits as error:
-        console.say(f"error: {error}")
-        refusal = {"error": {"cause": error.cause, "fix": error.fix}, "files": []}
-        return Reply({**refusal, "rejected": [one._asdict() for one in error.rejected]}, "", error.exit_code)
+        result = api.pull(
+            required(target, "target", "NAME"),
+            build_number=count(build_number, "build-number"),
+            store=store,
+            machine=machine,
+            require=require or (),
+            cpu=cpu,
+            sdk=sdk,
+            dest=dest,
+            runtime=runtime,
+            install=install,
+            interpreter=interpreter,
+        )
+    except api.NothingFits as error:
+        reply = error_reply(error)
+        rejected = [rejection._asdict() for rejection in error.rejected]
+        return reply._replace(data={**reply.data, "files": [], "rejected": rejected})
     data = {
-        "release": found.release.name,
-        "files": [found.file.model_dump(exclude={"kind"})],
-        "rejected": [one._asdict() for one in found.rejected],
+        "release": result.release.name,
+        "files": [result.file.model_dump(exclude={"kind"})],
+        "rejected": [rejection._asdict() for rejection in result.rejected],
     }
-    if not install:
-        return Reply({**data, "dir": dest}, found.download(Path(dest), runtime=runtime))
-    record = found.install(python)
-    text = f"installed {found.file.name}\nsmoke: {record.state}\n{record.reason}".rstrip()
-    outcome = {"smoke": record.state, "reason": record.reason}
-    return Reply(data | outcome, text, 0 if record.state == "passed" else Failed.exit_code)
-
-
-def _check_flags(install: bool, **others: object) -> None:
-    if not (install or others["dest"]):
-        raise BadInput("pull needs --dest or --install.", "For example: --dest wheels")
-    if install and (given := [flag for flag, value in others.items() if value]):
-        raise BadInput(f"--install and --{given[0]} do not go together.", "Pull once for each.")
+    record = result.smoke
+    if not record:
+        return Reply({**data, "dir": dest}, f"{result.path}\n{result.next_step}".rstrip())
+    text = f"installed {result.file.name}\nsmoke: {record.state}\n{record.reason}".rstrip()
+    exit_code = 0 if record.state == "passed" else Failed.exit_code
+    return Reply({**data, "smoke": record.state, "reason": record.reason}, text, exit_code)

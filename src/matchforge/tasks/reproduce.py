@@ -1,7 +1,8 @@
+from matchforge.build.request import Options, Request, default_msvc
 from matchforge.errors import BadInput, Failed
 from matchforge.places import user_path
-from matchforge.tasks._command import Reply, command
-from matchforge.tasks._selection import LICENSE_HELP, RUN_HELP, SELECTION_HELP, count, request_from
+from matchforge.tasks._command import Reply, command, required
+from matchforge.tasks._selection import LICENSE_HELP, RUN_HELP, SELECTION_HELP, TARGET_EXAMPLE, count
 
 
 @command(
@@ -33,10 +34,21 @@ def reproduce(
     msvc: str = "",
 ) -> Reply:
     """Build twice with empty compiler caches, and say where the bytes differ."""
-    request = request_from(locals(), needs_target=not artifact)
+    if not artifact:
+        required(target, "target", TARGET_EXAMPLE)
+    request = Request(
+        target=target,
+        toolchain=toolchain,
+        python=python,
+        arch=arch,
+        source=source,
+        features=tuple(feature or ()),
+        tensorrt=tensorrt,
+        build_number=count(build_number, "build-number"),
+        msvc=msvc or default_msvc(),
+    )
     from matchforge.build.choose import Chooser
     from matchforge.build.plan import make_plan
-    from matchforge.build.request import Options
     from matchforge.release import reproduce as again
 
     if artifact and store:

@@ -1,8 +1,9 @@
 import sys
 
+from matchforge.build.request import default_msvc
 from matchforge.errors import BadInput
 from matchforge.tasks._command import Reply, command, required
-from matchforge.tasks._selection import ACTIVATION_HELP, msvc_from
+from matchforge.tasks._selection import ACTIVATION_HELP
 
 
 @command(
@@ -30,7 +31,7 @@ def run(
     if executor not in ("host", "wine"):
         raise BadInput(f"`run` has no executor '{executor}'.", "Choose host or wine.")
     chosen = usable_toolchain(required(toolchain, "toolchain", "system"))
-    compiler = choose_msvc(chosen, msvc_from(msvc), on_host=executor == "host")
+    compiler = choose_msvc(chosen, msvc or default_msvc(), on_host=executor == "host")
     keep_stdout_clear = "--json" in sys.argv[:cut]
     if executor == "wine":
         code = run_under_wine(

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from matchforge.errors import Failed, MachineLacks
 from matchforge.tasks._command import Reply, command, required
 
@@ -23,12 +21,12 @@ def smoke(
     executor: str = "host",
 ) -> Reply:
     """Test an artifact's files on this machine, and add the record to its folder."""
-    from matchforge.smoke.run import run_smoke
+    from matchforge import api
     from matchforge.smoke.summary import summarize
 
-    folder = Path(required(artifact, "artifact", "artifacts/FOLDER"))
-    record = run_smoke(
-        folder, Path(interpreter) if interpreter else None, False, installed, offline, executor
+    required(artifact, "artifact", "artifacts/FOLDER")
+    record = api.smoke(
+        artifact, interpreter=interpreter, installed=installed, offline=offline, executor=executor
     )
     codes = {"failed": Failed.exit_code, "pending": MachineLacks.exit_code if require_gpu else 0}
     data = {"smoke": record.state, "record": record.model_dump(mode="json")}

@@ -1,11 +1,12 @@
 """A toolchain laid over the user's own environment, for `run` and `env`. Their Python stays theirs."""
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from matchforge import console
+from matchforge.compat.versions import PRODUCTS
 from matchforge.errors import BadInput, MachineLacks, nearest
 from matchforge.places import HOST_OS
 from matchforge.spec.load import Loaded, locating_faults
@@ -22,6 +23,8 @@ from matchforge.toolchain.install import install, not_installed, require_license
 from matchforge.toolchain.locked import LockedComponent, locked_components, toolchain_context
 from matchforge.toolchain.msvc import compiler_environment
 from matchforge.toolchain.portable_msvc import MsvcChoice
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def activate(
     try:
         tools = tools.joined(compiler_environment(components, spec.msvc))
     except MachineLacks as lack:  # A program that only loads CUDA's DLLs needs no compiler.
-        console.say(f"warning: going on with no compiler. {lack}")
+        logger.warning(f"going on with no compiler. {lack}")
         tools = tools.without("CC", "CXX", "DISTUTILS_USE_SDK")
     install(components, offline=offline)
     if "CC" in tools.variables:
@@ -72,9 +75,7 @@ def choose_components(
         raise BadInput(
             f"{toolchain.name} has no optional component '{unknown[0]}'.", nearest(unknown[0], optional)
         )
-    found = locked_components(
-        toolchain, toolchain.spec.pythons[0], named or ("cuda", "cudnn", "tensorrt"), msvc
-    )
+    found = locked_components(toolchain, toolchain.spec.pythons[0], named or tuple(PRODUCTS), msvc)
     return [c for c in found if named or not _is_on_request(c)]
 
 
@@ -83,7 +84,7 @@ def _is_on_request(component: LockedComponent) -> bool:
     costly = HOST_OS != "windows" or any(file.supplied for file in component.files)
     left_out = component.name == "tensorrt" and costly and bool(not_installed([component]))
     if left_out:
-        console.say("TensorRT is left out until you ask for it, with --uses cuda,cudnn,tensorrt.")
+        logger.info("TensorRT is left out until you ask for it, with --uses cuda,cudnn,tensorrt.")
     return left_out
 
 

@@ -1,12 +1,12 @@
 """Makes locked components real: each in a private folder, with no administrator."""
 
+import logging
 import os
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from matchforge import console
 from matchforge.errors import BadInput, Failed, MachineLacks
 from matchforge.files import hash_data, hash_file, locked, remove, replacing, write_atomic
 from matchforge.inputs import conda
@@ -22,17 +22,7 @@ from matchforge.toolchain.inventory import differs_from_packages, find_damage, h
 from matchforge.toolchain.locked import LockedComponent, locked_components
 from matchforge.toolchain.unpacking import needs_seven_zip, unpack_download
 
-__all__ = [
-    "COMPLETE",
-    "install",
-    "kept_folder",
-    "lay_out",
-    "not_installed",
-    "place",
-    "require_licenses",
-    "require_undamaged",
-    "tools_dir",
-]
+logger = logging.getLogger(__name__)
 
 # Written last. conda packages embed their path, so a folder cannot be made elsewhere and then renamed.
 COMPLETE = ".complete"
@@ -78,7 +68,7 @@ def _discard_if_damaged(component: LockedComponent) -> None:
         return
     with locked(prefix, f"installing {component.name}"):
         if _is_complete(prefix) and (damage := find_damage(prefix)):
-            console.say(f"warning: in {prefix}, {damage}. Installing {component.name} again.")
+            logger.warning(f"in {prefix}, {damage}. Installing {component.name} again.")
             remove(prefix / COMPLETE)
 
 

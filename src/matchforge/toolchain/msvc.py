@@ -1,24 +1,27 @@
 """Finds Visual Studio's toolsets, and captures the environment that `vcvarsall.bat` gives one."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from tempfile import gettempdir
 
-from matchforge import console, process
+from matchforge import process
 from matchforge.errors import MachineLacks
 from matchforge.spec.template import Version
 from matchforge.toolchain.environment import SEARCH_LISTS, Environment, clean_environment, find_program
 from matchforge.toolchain.locked import LockedComponent
 
+logger = logging.getLogger(__name__)
+
 # Without these vswhere leaves out Build Tools, previews, and an installation that waits for a restart.
-_VSWHERE = ("-all", "-prerelease", "-products", "*", "-property", "installationPath", "-nologo")
+VSWHERE_ARGUMENTS = ("-all", "-prerelease", "-products", "*", "-property", "installationPath", "-nologo")
 _OLD_STUDIOS = r"SOFTWARE\Microsoft\VisualStudio\SxS\VC7"
-_SCRIPT = "MATCHFORGE_VCVARS"
+SCRIPT_VARIABLE = "MATCHFORGE_VCVARS"
 
 
 @dataclass(frozen=True)
@@ -48,11 +51,11 @@ def _side_by_side() -> Iterator[Toolset]:
 
 def _installations(vswhere: Path) -> list[str]:
     """An early vswhere refuses `-utf8`, and writes in the console's code page."""
-    for encoding in (["-utf8"], []):
-        output = process.capture([vswhere, *_VSWHERE, *encoding], timeout=120, check=False)
+    for flags, encoding in ((["-utf8"], "utf-8"), ([], process.CONSOLE_ENCODING)):
+        output = process.capture([vswhere, *VSWHERE_ARGUMENTS, *flags], timeout=120, check=False)
         if not output.code:
-            return list(filter(None, output.text.splitlines()))
-    console.say(f"warning: {vswhere} ended with code {output.code}: {output.complaint}")
+            return list(filter(None, process.decode(output.stdout, encoding).splitlines()))
+    logger.warning(f"{vswhere} ended with code {output.code}: {output.complaint}")
     return []
 
 
@@ -113,17 +116,57 @@ def _how_to_install(component: LockedComponent) -> str:
 @cache
 def _checked(toolset: Toolset, sdk: str | None, fix: str) -> Environment:
     """Judged by its result: vcvarsall ends with code 0 after errors, and old ones ignore `-vcvars_ver`."""
-    quiet = {"VSCMD_SKIP_SENDTELEMETRY": "1", "TEMP": gettempdir(), "TMP": gettempdir()}
-    before = clean_environment(Environment({**quiet, _SCRIPT: str(toolset.script)}, (), ()))
+    before = vcvars_start(gettempdir(), str(toolset.script))
     arguments = " ".join(_arguments_for(toolset, sdk))
     after, said = _call(arguments, before)
     if lacking := _lacking(after, toolset, sdk):
         raise MachineLacks(f'"{toolset.script}" {arguments} did not set up {lacking}:\n{said}', fix)
-    earlier = before["PATH"].lower().split(";")
-    path = (folder for folder in after.pop("PATH").split(";") if folder and folder.lower() not in earlier)
-    added = {name: value for name, value in after.items() if before.get(name) != value}
-    kept = {name: value for name, value in added.items() if not name.startswith("_") and name != "PROMPT"}
-    return Environment(kept, tuple(dict.fromkeys(path)), ())
+    return added_by_vcvars(before, after)
+
+
+def vcvars_start(temp: str, script: str = "") -> dict[str, str]:
+    """The environment in which vcvarsall.bat is run."""
+    variables = {"VSCMD_SKIP_SENDTELEMETRY": "1", "TEMP": temp, "TMP": temp, SCRIPT_VARIABLE: script}
+    return clean_environment(Environment(variables, (), ()))
+
+
+def vcvars_command_line(system_root: str, arguments: str) -> str:
+    """Runs the script that SCRIPT_VARIABLE names, and then prints all variables in UTF-16.
+
+    /d skips the user's AutoRun, and /u makes `set` write UTF-16 in any code page. The script's path comes
+    through a variable, whose value cmd does not expand again.
+    """
+    cmd = PureWindowsPath(system_root, "System32", "cmd.exe")
+    return f'"{cmd}" /d /u /e:on /v:off /s /c ""%{SCRIPT_VARIABLE}%" {arguments} 1>&2 & set"'
+
+
+def parse_variables(listing: str) -> dict[str, str]:
+    """What cmd's `set` printed."""
+    pairs = (row.partition("=") for row in listing.split("\r\n"))
+    return {name.upper(): value for name, equals, value in pairs if name and equals}
+
+
+def added_by_vcvars(before: Mapping[str, str], after: Mapping[str, str]) -> Environment:
+    """The variables and the folders on PATH that the script added."""
+    known = before["PATH"].lower().split(";")
+    path = [folder for folder in after["PATH"].split(";") if folder and folder.lower() not in known]
+    variables = {}
+    for name, value in after.items():
+        is_internal = name.startswith("_") or name in ("PATH", "PROMPT", SCRIPT_VARIABLE)
+        if not is_internal and before.get(name) != value:
+            variables[name] = value
+    return Environment(variables, tuple(dict.fromkeys(path)), ())
+
+
+def wrong_version(variables: Mapping[str, str], toolset: str, sdk: str | None) -> str | None:
+    """Which of the two the script did not set up. Before Visual Studio 2017 it names neither."""
+    if _is_old(toolset):
+        return None
+    if not is_release(variables.get("VCTOOLSVERSION", ""), toolset):
+        return f"MSVC {toolset}"
+    if sdk and variables.get("WINDOWSSDKVERSION", "").strip("\\") != sdk:
+        return f"the Windows SDK {sdk}"
+    return None
 
 
 def _arguments_for(toolset: Toolset, sdk: str | None) -> list[str]:
@@ -133,25 +176,18 @@ def _arguments_for(toolset: Toolset, sdk: str | None) -> list[str]:
 
 
 def _call(arguments: str, env: Mapping[str, str]) -> tuple[dict[str, str], str]:
-    """The variables after the script, and what it said.
-
-    /d skips the user's AutoRun, and /u makes `set` write UTF-16 in any code page. The script's path comes
-    through a variable, whose value cmd does not expand again.
-    """
-    cmd = Path(env["SYSTEMROOT"], "System32", "cmd.exe")
-    line = f'"{cmd}" /d /u /e:on /v:off /s /c ""%{_SCRIPT}%" {arguments} 1>&2 & set"'
+    """The variables after the script, and what it said."""
+    line = vcvars_command_line(env["SYSTEMROOT"], arguments)
     output = process.capture(line, env=env, cwd=Path(env["SYSTEMROOT"]), timeout=300, check=False)
-    pairs = (row.partition("=") for row in output.stdout.decode("utf-16-le", "replace").split("\r\n"))
-    said = process.decode(output.stderr.replace(b"\0", b"")).strip()
-    return {name.upper(): value for name, equals, value in pairs if name and equals}, said
+    said = process.decode(output.stderr.replace(b"\0", b""), process.CONSOLE_ENCODING).strip()
+    return parse_variables(process.decode(output.stdout, "utf-16-le")), said
 
 
 def _lacking(env: Mapping[str, str], toolset: Toolset, sdk: str | None) -> str | None:
-    right_one = _is_old(toolset.version) or env.get("VCTOOLSVERSION") == toolset.version
-    if not (right_one and find_program("cl", env) and all(name in env for name in SEARCH_LISTS)):
+    if not (find_program("cl", env) and all(name in env for name in SEARCH_LISTS)):
         return f"MSVC {toolset.version}"
-    if sdk and not _is_old(toolset.version) and env.get("WINDOWSSDKVERSION", "").strip("\\") != sdk:
-        return f"the Windows SDK {sdk}"
+    if wrong := wrong_version(env, toolset.version, sdk):
+        return wrong
     if not any(Path(folder, "Windows.h").is_file() for folder in env["INCLUDE"].split(";") if folder):
         return f"the Windows SDK {sdk}" if sdk else "a Windows SDK"
     return None

@@ -36,19 +36,25 @@ def run(argv: list[str], cwd: str, env: dict[str, str]) -> int:
             time.sleep(0.05)
 
 
-def vcvars(version: str, arguments: list[str], env: dict[str, str], answer: str) -> int:
-    """Write to `answer` the variables that vcvarsall.bat makes of `env`, for one release of MSVC."""
+def vcvars(
+    version: str,
+    arguments: list[str],
+    env: dict[str, str],
+    answer: str,
+    command_line: str = "",
+    script_variable: str = "",
+) -> int:
+    """Find the vcvarsall.bat of one release of MSVC, and write what `command_line` prints to `answer`.
+
+    `arguments` are vswhere's.
+    """
     vswhere = os.path.join(env["PROGRAMFILES(X86)"], "Microsoft Visual Studio", "Installer", "vswhere.exe")
-    asked = [vswhere, "-all", "-products", "*", "-property", "installationPath", "-utf8", "-nologo"]
-    for studio in subprocess.check_output(asked).decode().splitlines():
+    for studio in subprocess.check_output([vswhere, *arguments, "-utf8"]).decode().splitlines():
         if glob.glob(os.path.join(glob.escape(studio), "VC", "Tools", "MSVC", version + "*")):
             script = os.path.join(studio, "VC", "Auxiliary", "Build", "vcvarsall.bat")
-            # /u makes `set` write UTF-16. The path comes through a variable, so cmd does not expand it again.
-            line = f'"{env["COMSPEC"]}" /d /u /s /c ""%_VCVARS%" {" ".join(arguments)} 1>&2 & set"'
-            listed = subprocess.check_output(line, env={**env, "_VCVARS": script}).decode("utf-16-le")
-            pairs = (row.partition("=") for row in listed.split("\r\n"))
+            listed = subprocess.check_output(command_line, env={**env, script_variable: script})
             with open(answer, "w") as sink:
-                json.dump({name.upper(): value for name, _, value in pairs if name}, sink)
+                json.dump(listed.decode("utf-16-le"), sink)
             return 0
     return 1
 

@@ -1,4 +1,4 @@
-# CUDA against compilers, GPUs and drivers. The form of a rule is described in ../rules.py.
+# CUDA against compilers, GPUs and drivers. The form of a rule is described in docs/compatibility.md.
 things:
   cuda:
     label: CUDA

@@ -1,19 +1,10 @@
-# cuDNN, TensorRT and PyTorch. The form of a rule is described in ../rules.py.
+# cuDNN, TensorRT and PyTorch. The form of a rule is described in docs/compatibility.md.
 things:
   cudnn: {label: cuDNN, releases: 5.0-1 6.0 7.0-6 8.0-9 9.0-29}
   tensorrt: {label: TensorRT, releases: 7.0-2 8.0 8.2 8.4-6 10.0-16 11.0-4}
   torch: {label: PyTorch, releases: 1.0-13 2.0-16}
-
-# The names that --target takes, and their files in targets/.
-targets:
-  onnxruntime: onnxruntime
-  onnxruntime-gpu: onnxruntime
-  tensorflow: tensorflow
-  tensorflow-gpu: tensorflow
-  warp-ctc: warp-ctc
-  warpctc: warp-ctc
-  warpctc-pytorch: warp-ctc
-  pycuda: pycuda
+  compiler: {label: the compiler}
+  device: {label: a toolchain for}
 
 rules:
   cudnn-cuda:
@@ -102,20 +93,20 @@ rules:
       2.12..2.14: cpu, 12.6, 13.0, 13.2
   torch-extension: &extension
     keys: [torch_cuda, cuda]
-    if: {use: source, name: "absent, warp-ctc"}
+    if: {use: source, torch_extension: "absent, true"}
     why: torch.utils.cpp_extension compiles with no other major; only to run, PyTorch needs no toolkit (--prebuilt)
     source: pytorch/pytorch torch/utils/cpp_extension.py
     needs: {9: 9, 10: 10, 11: 11, 12: 12, 13: 13}
   torch-extension-any-build:
     <<: *extension
     keys: [torch, cuda]
-    if: {use: source, name: "absent, warp-ctc", torch_cuda: absent}
+    if: {use: source, torch_extension: "absent, true", torch_cuda: absent}
     source: pytorch/pytorch RELEASE.md and torch/utils/cpp_extension.py
     needs: {1.0..1.9: ..11, 1.10..1.12: 10..11, 1.13..2.0: 11, 2.1..2.7: 11..12, 2.8: 12, 2.9..2.14: 12..13}
   torch-extension-estimated:
     <<: *extension
     keys: [torch, cuda]
-    if: {use: source, name: "absent, warp-ctc", torch_cuda: absent}
+    if: {use: source, torch_extension: "absent, true", torch_cuda: absent}
     level: warn
     source: the nightly builds of 2.15
     needs: {2.15..2.16: 12..13}

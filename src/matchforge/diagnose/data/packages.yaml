@@ -1,22 +1,6 @@
-# What `doctor` knows about Python packages, beyond what their binaries say. Any other package is walked too.
-#
-# projects   projects that install the same files, so that only one of them may be installed
-# strays     its DLLs that people, or Windows, leave in System32
-# start      the binaries to start from, where reading them all would be slow
-# optional   binaries that it works without
-# preloaded  folders on sys.path whose libraries are loaded before its own
-# added      folders that it gives to os.add_dll_directory; of several, the first that is set
-# loads      libraries whose names it puts together at run time, by the CUDA release that compiled it
-# preload    the call with which it loads the libraries of NVIDIA's wheels
+# What `doctor` knows about packages that are no target. docs/troubleshooting.md explains the keys.
 
 packages:
-  # Source: __init__.py of onnxruntime-gpu 1.32.0 (print_debug_info, preload_dlls).
-  onnxruntime:
-    projects: [onnxruntime, onnxruntime-gpu, onnxruntime-directml, onnxruntime-openvino, onnxruntime-training]
-    strays: [onnxruntime.dll, onnxruntime_providers_shared.dll, onnxruntime_providers_cuda.dll]
-    optional: ["*onnxruntime_providers_tensorrt.*"]
-    preload: onnxruntime.preload_dlls() (from 1.21)
-
   # Source: the strings of tensorflow-gpu 2.10.1's binary, and the dso_loader messages in tensorflow/tensorflow
   # issues 41909 and 61438. Up to 1.13 the libraries are plain imports.
   tensorflow:
@@ -37,14 +21,6 @@ packages:
                      libcusolver.so.11, libcusparse.so.11, libcudnn.so.8, libcuda.so.1]
         "12": [libcudart.so.12, libcublas.so.12, libcublasLt.so.12, libcufft.so.11, libcusolver.so.11,
                libcusparse.so.12, libcudnn.so.9, libcudnn.so.8, libcuda.so.1]
-
-  # Source: _add_cuda_libdir_to_dll_path in pycuda/driver.py.
-  pycuda:
-    added: ["{CUDA_PATH}/bin", "{nvcc}"]
-
-  warpctc_pytorch:
-    strays: [warpctc.dll, libwarpctc.dll]
-    preloaded: [torch/lib]
 
 # Loaded by name for some operations only, or only to see whether they are there: their absence is a warning.
 probes: [nvrtc*, libnvrtc*, nvjitlink*, libnvjitlink*, cupti*, libcupti*, zlibwapi.dll, nvcudart_hybrid64.dll,

@@ -39,13 +39,6 @@
   cause: '{name}, part of the CUDA runtime, is not where the loader looks. Often the package was built for another CUDA major than the one installed.'
   fix: Install the build for this machine's CUDA (`matchforge pull` chooses it), or add that CUDA's libraries and put their folder on LD_LIBRARY_PATH or PATH. On Windows, Python 3.8 and later need os.add_dll_directory.
   source: github.com/Gourieff/sd-webui-reactor/issues/503
-- kind: missing-cuda-runtime
-  weight: 70
-  match: ['CUDA_PATH is set but CUDA wasn.?t able to be loaded|CUDA Toolkit [\d.x]+ not installed on the machine']
-  cause: The CUDA provider did not load; the CUDA or cuDNN that it was built for is not in reach.
-  fix: '`matchforge doctor --package onnxruntime` names the file that is missing.'
-  source: onnxruntime's messages
-
 - kind: missing-tensorrt
   weight: 90
   library: '(lib)?(nvinfer|nvonnxparser|nvparsers|myelin)\w*\.(dll|so)[.\d]*\b'

@@ -38,6 +38,5 @@ configured: 'Configuring done|Build files have been written'
 finished:
   - 'Successfully (installed|built|downloaded|tagged|uploaded)|Build (complete|succeeded)|Downloading\.\.\. done|Download(ed| complete| succeeded)'
   - '<configured>|Submodule path .* checked out|Resolving deltas: 100%|saved \[\d+'
-ctc: 'warp.?ctc|[cg]pu_ctc|ctc.?loss|\bctc\b'
 imaging: 'Step \d+/\d+ ?:|Dockerfile|docker(\.exe)? (build|image)|servercore|hcsshim|\bpacker\b|==> \S+:|---> Running in|#\d+ \[.*\d/\d'
 publishing: 'twine|Uploading \S+\.(whl|tar\.gz|zip)|Uploading distributions|/legacy/|upload failed|s3://'

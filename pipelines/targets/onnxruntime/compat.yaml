@@ -1,4 +1,5 @@
-# `prebuilt` is Microsoft's package. The form of a rule is described in ../../rules.py.
+# `prebuilt` is Microsoft's package. The form of a rule is described in docs/compatibility.md.
+also: [onnxruntime-gpu]
 things:
   target: {label: onnxruntime, releases: 1.0-17 1.18.0-2 1.19-22 1.23.0-2 1.24-32}
 
@@ -146,3 +147,59 @@ rules:
     why: Microsoft builds it for no other
     source: the tags of the published onnxruntime-gpu wheels
     needs: *pythons
+  source-msvc-2022:
+    keys: [target, msvc]
+    if: {use: source}
+    why: from 1.21, it needs Visual Studio 2022
+    source: tools/ci_build/build.py of 1.21
+    needs: {1.21..: 14.30..}
+  source-python-3.10:
+    keys: [target, python]
+    if: {use: source}
+    why: from 1.21, it needs Python 3.10 or newer
+    source: &wheel_tags the tags of the published wheels
+    needs: {1.21..: 3.10..}
+  source-python-3.11:
+    keys: [target, python]
+    if: {use: source}
+    why: from 1.24, it needs Python 3.11 or newer
+    source: *wheel_tags
+    needs: {1.24..: 3.11..}
+
+  # What target.yaml can build. Only a toolchain has a `compiler`, so these judge no other set of versions.
+  recipe-compiler: &recipe
+    keys: [target, compiler]
+    if: {compiler: ..}
+    why: upstream does not support MinGW
+    source: target.yaml and its overlays
+    needs: {..: "gcc, msvc"}
+  recipe-cuda:
+    <<: *recipe
+    keys: [target, cuda]
+    why: no release supports a CUDA older than 9.1
+    needs: {..: 9.1..}
+  recipe-old-compiler:
+    <<: *recipe
+    why: &old_studio before 1.16, this recipe is for Visual Studio 2017 and 2019 only
+    needs: {..1.15: msvc}
+  recipe-old-msvc:
+    <<: *recipe
+    keys: [target, msvc]
+    why: *old_studio
+    needs: {..1.15: ..14.29}
+  recipe-oldest-msvc:
+    <<: *recipe
+    keys: [target, msvc]
+    if: {compiler: .., cuda: ..}
+    why: before 1.7, its kernels do not compile with Visual Studio 2019
+    needs: {..1.6: ..14.19}
+  recipe-old-cuda:
+    <<: *recipe
+    keys: [target, cuda]
+    why: before 1.11, its kernels do not compile with CUDA 11.6 or later
+    needs: {..1.10: ..11.5}
+  recipe-old-python:
+    <<: *recipe
+    keys: [target, python]
+    why: before 1.16, it needs Python 3.10 or older
+    needs: {..1.15: ..3.10}

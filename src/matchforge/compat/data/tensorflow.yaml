@@ -1,4 +1,5 @@
-# `prebuilt` is Google's wheel. The form of a rule is described in ../../rules.py.
+# `prebuilt` is Google's wheel. The form of a rule is described in docs/compatibility.md.
+also: [tensorflow-gpu]
 things:
   target: {label: TensorFlow, releases: 1.0-15 2.0-22}
 

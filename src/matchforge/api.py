@@ -1,0 +1,243 @@
+"""matchforge from Python. This is the public module; docs/api.md shows its use.
+
+Each function does what the command of its name does, and takes its flags as arguments. A failure raises a
+`MatchforgeError`. Progress goes to the logger `matchforge`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from matchforge.audit.summary import Summary
+from matchforge.build.result import Outcome
+from matchforge.compat.check import Conflict
+from matchforge.compat.rules import Verdict
+from matchforge.errors import BadInput, Failed, Incompatible, MachineLacks, MatchforgeError
+from matchforge.smoke.record import SmokeRecord
+from matchforge.spec.machine import Machine
+from matchforge.store.deliver import NothingFits, PullResult
+from matchforge.store.destinations import Publication
+
+# The functions import the rest when they are called, so that `pull` never loads what only `build` needs.
+
+__all__ = [
+    "BadInput",
+    "CheckResult",
+    "Failed",
+    "Incompatible",
+    "Machine",
+    "MachineLacks",
+    "MatchforgeError",
+    "NothingFits",
+    "Outcome",
+    "Publication",
+    "PullResult",
+    "SmokeRecord",
+    "Summary",
+    "audit",
+    "build",
+    "check",
+    "publish",
+    "pull",
+    "smoke",
+]
+
+StrPath = str | PathLike[str]
+
+
+def build(
+    target: str,
+    *,
+    toolchain: str = "",
+    python: str = "",
+    arch: str = "",
+    source: StrPath = "",
+    features: Sequence[str] = (),
+    tensorrt: StrPath = "",
+    build_number: int | None = None,
+    msvc: StrPath = "",
+    store: StrPath = "",
+    bundle: StrPath = "",
+    executor: str = "host",
+    out: StrPath = "artifacts",
+    jobs: int = 0,
+    offline: bool = False,
+    accept_licenses: bool = False,
+    require_gpu: bool = False,
+) -> Outcome:
+    """Compile, package, audit and smoke-test a target, unless `out` or the `store` has that very build."""
+    from matchforge.build.choose import Chooser
+    from matchforge.build.plan import make_plan
+    from matchforge.build.request import Options, Request, default_msvc
+    from matchforge.release.cells import Cell
+    from matchforge.release.run import Runner
+
+    request = Request(
+        target=target,
+        toolchain=toolchain,
+        python=python,
+        arch=arch,
+        source=str(source),
+        features=_listed(features),
+        tensorrt=str(tensorrt),
+        build_number=build_number,
+        msvc=str(msvc) or default_msvc(),
+    )
+    options = Options(
+        out=str(out),
+        executor=executor,
+        jobs=jobs,
+        offline=offline,
+        accept_licenses=accept_licenses,
+        require_gpu=require_gpu,
+        bundle=str(bundle),
+    )
+    config = Chooser(bundle=options.bundle, offline=offline, executor=executor).choose(request)
+    result = Runner(options, str(store)).run_one(Cell(request, make_plan(config)))
+    assert result.outcome
+    return result.outcome
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """Whether some versions work together."""
+
+    verdict: Verdict  # ok, warn, unknown or refuse
+    conflicts: tuple[Conflict, ...]  # worst first
+    toolchains: list[str]  # those with which `build` can make it
+
+
+def check(
+    target: str = "",
+    *,
+    os: str = "",
+    prebuilt: bool = False,
+    cuda: str = "",
+    cudnn: str = "",
+    tensorrt: str = "",
+    msvc: str = "",
+    gcc: str = "",
+    clang: str = "",
+    driver: str = "",
+    arch: str = "",
+    python: str = "",
+    torch: str = "",
+) -> CheckResult:
+    """Say whether these versions can work together. A refusal is a result, not an error."""
+    from matchforge.build.choose import fitting_toolchains
+    from matchforge.compat.check import check as check_versions
+    from matchforge.compat.combination import Combination
+    from matchforge.compat.versions import parse_arch, split_target
+
+    if not any((target, os, cuda, cudnn, tensorrt, msvc, gcc, clang, driver, arch, python, torch)):
+        raise BadInput("There is nothing to check.", "Give some versions, such as: --cuda 12.4 --msvc 14.39")
+    name, version = split_target(target)
+    versions = Combination(
+        os=os,
+        target=name,
+        target_version=version,
+        cuda=cuda,
+        cudnn=cudnn,
+        tensorrt=tensorrt,
+        msvc=msvc,
+        gcc=gcc,
+        clang=clang,
+        driver=driver,
+        python=python,
+        torch=torch,
+        arch=parse_arch(arch),
+        prebuilt=prebuilt,
+    )
+    report = check_versions(versions)
+    return CheckResult(report.verdict, report.conflicts, fitting_toolchains(versions))
+
+
+def audit(file: StrPath = "", *, artifact: StrPath = "") -> Summary:
+    """Say what a library, wheel, archive or folder needs and holds; or check an artifact against its manifest."""
+    from matchforge.audit.summary import audit_artifact, audit_file
+
+    if bool(file) == bool(artifact):
+        cause = "--file and --artifact do not go together." if file else "--file is needed."
+        raise BadInput(cause, "Give one of them, as in --file dist/package.whl")
+    return audit_artifact(Path(artifact)) if artifact else audit_file(Path(file))
+
+
+def smoke(
+    artifact: StrPath,
+    *,
+    interpreter: StrPath = "",
+    installed: bool = False,
+    offline: bool = False,
+    executor: str = "host",
+) -> SmokeRecord:
+    """Test an artifact on this machine, and add the record to it. A failed test is a result, not an error."""
+    from matchforge.smoke.run import run_smoke
+
+    python = Path(interpreter) if interpreter else None
+    return run_smoke(Path(artifact), python, installed=installed, offline=offline, executor=executor)
+
+
+def publish(
+    artifact: StrPath | Sequence[StrPath],
+    *,
+    store: StrPath = "",
+    index: str = "",
+    untested: bool = False,
+    sources: bool = False,
+) -> list[Publication]:
+    """Release tested artifacts to a store, a package index or both. With neither, to ./store."""
+    from matchforge.store.destinations import DEFAULT_STORE, publish_all
+
+    paths = [artifact] if isinstance(artifact, str | PathLike) else artifact
+    store = store or ("" if index else DEFAULT_STORE)
+    return publish_all(map(Path, paths), str(store), index, untested, sources=sources)
+
+
+def pull(
+    target: str,
+    *,
+    build_number: int | None = None,
+    store: StrPath = "store",
+    machine: Machine | StrPath = "",
+    require: Sequence[str] = (),
+    cpu: bool = False,
+    sdk: bool = False,
+    dest: StrPath = "",
+    runtime: bool = False,
+    install: bool = False,
+    interpreter: StrPath = "",
+) -> PullResult:
+    """Download into `dest`, or `install`, the published build that fits a machine. Raises if none does."""
+    from matchforge.diagnose.machine import detect_machine
+    from matchforge.store.choose import Order
+    from matchforge.store.deliver import pick
+    from matchforge.store.open import open_store
+    from matchforge.store.wanted import Wanted
+
+    wanted = Wanted.parse(target, "" if build_number is None else str(build_number))
+    if not (install or dest):
+        raise BadInput("pull needs --dest or --install.", "For example: --dest wheels")
+    for flag, value in {"dest": dest, "machine": machine, "sdk": sdk}.items():
+        if install and value:
+            raise BadInput(f"--install and --{flag} do not go together.", "Pull once for each.")
+    if machine and interpreter:
+        raise BadInput(
+            "--machine and --interpreter do not go together.", "The machine file names its Python."
+        )
+
+    python = Path(interpreter) if interpreter else None
+    if not isinstance(machine, Machine):
+        machine = Machine.read(Path(machine)) if machine else detect_machine(python)
+    features = " ".join(_listed(require)).lower().replace(",", " ").split()
+    query = Order(wanted, tuple(features), "sdk" if sdk else "wheel", cpu)
+    found = pick(open_store(str(store)), machine, query)
+    if install:
+        return PullResult(found.release, found.file, found.rejected, smoke=found.install(python))
+    path, next_step = found.save(Path(dest), runtime=runtime)
+    return PullResult(found.release, found.file, found.rejected, path=path, next_step=next_step)
+
+
+def _listed(names: Sequence[str]) -> tuple[str, ...]:
+    """One name alone is a sequence too, of its letters."""
+    return (names,) if isinstance(names, str) else tuple(names)

@@ -1,0 +1,145 @@
+"""Which toolchains fit: the one answer for `build`, `check` and `pull`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from matchforge.build.recipe import Recipe
+from matchforge.compat.combination import Combination, situation
+from matchforge.compat.gpu import why_not_runnable
+from matchforge.compat.rules import clashes
+from matchforge.compat.versions import (
+    PRODUCTS,
+    Arch,
+    Numbers,
+    numbers,
+    parse_cuda,
+    parse_cudnn,
+    parse_python,
+    parse_version,
+)
+from matchforge.errors import Incompatible
+from matchforge.spec.load import Loaded
+from matchforge.spec.machine import Machine
+from matchforge.spec.toolchain import Toolchain
+
+# Gives the build that a toolchain would make, or raises Incompatible. None stands for a target that is not here.
+Configure = Callable[[Loaded[Toolchain]], Recipe | None]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A toolchain, the build that it would make, and why that does not fit, if it does not."""
+
+    toolchain: Loaded[Toolchain]
+    config: Recipe | None
+    cuda: str | None  # the version that the build would use
+    rejection: str | None
+
+
+def select_toolchains(
+    toolchains: Iterable[Loaded[Toolchain]],
+    configure: Configure,
+    versions: Combination,
+    machine: Machine | None = None,
+) -> list[Candidate]:
+    """Judge each toolchain by the `versions` that were asked for, and by the machine that is to run the build.
+
+    With a machine, the best comes first. A machine with a GPU gets a CPU build only of a target with no other.
+    """
+    candidates = [_judge(toolchain, configure, versions, machine) for toolchain in toolchains]
+    if not machine:
+        return candidates
+    wants_gpu = bool(machine.gpus or versions.arch)
+    if wants_gpu and any(candidate.cuda for candidate in candidates):
+        candidates = [
+            it if it.cuda or it.rejection else replace(it, rejection="it builds for the CPU only")
+            for it in candidates
+        ]
+    return sorted(candidates, key=lambda candidate: _rank(candidate, machine, wants_gpu), reverse=True)
+
+
+def _rank(candidate: Candidate, machine: Machine, wants_gpu: bool) -> tuple[object, ...]:
+    spec, cuda = candidate.toolchain.spec, numbers(candidate.cuda or "")
+    is_right_kind = bool(candidate.cuda) == wants_gpu
+    has_no_idle_cuda = bool(spec.cuda) == bool(candidate.cuda)
+    suits_torch = cuda[:1] == numbers(machine.torch_cuda or "")[:1]
+    return is_right_kind, has_no_idle_cuda, suits_torch, cuda, spec.runs_on == spec.os
+
+
+def _judge(
+    toolchain: Loaded[Toolchain], configure: Configure, versions: Combination, machine: Machine | None
+) -> Candidate:
+    spec = toolchain.spec
+    if rejection := _lacks(spec, versions):
+        return Candidate(toolchain, None, None, rejection)
+    try:
+        config = configure(toolchain)
+    except Incompatible as refusal:
+        return Candidate(toolchain, None, None, refusal.cause)
+    cuda = config.product("cuda") if config else spec.cuda
+    rejection = _refusal(config.versions) if config else None
+    rejection = rejection or _refusal(_with_toolchain(versions, spec, cuda))
+    if machine and not rejection:
+        rejection = _cannot_run(spec, cuda, config.arch if config else versions.arch, machine)
+    return Candidate(toolchain, config, cuda, rejection)
+
+
+def _lacks(toolchain: Toolchain, asked: Combination) -> str | None:
+    """What was asked for, and the toolchain does not have in a version whose binaries run on the user's."""
+    if toolchain.os not in situation(asked).systems:
+        return f"it is for {toolchain.os}"
+    if asked.msvc and not toolchain.msvc:
+        return "it has no MSVC"
+    for product, title in PRODUCTS.items():
+        wanted, held = getattr(asked, product), getattr(toolchain, product)
+        family = _family(product, wanted) if wanted else ()
+        if wanted and (not held or _family(product, held)[: len(family)] != family):
+            return f"it has no {title} {wanted}"
+    python = parse_python(asked.python)[:2] if asked.python else ()
+    if not any(numbers(held)[: len(python)] == python for held in toolchain.pythons):
+        return f"it has no Python {asked.python}"
+    return None
+
+
+def _family(product: str, version: str) -> Numbers:
+    """The part of a version that binaries must share. From CUDA 11, that is the major alone."""
+    if product == "cuda":
+        cuda = parse_cuda(version)
+        return cuda[:1] if cuda[0] >= 11 else cuda[:2]
+    return (parse_cudnn(version) if product == "cudnn" else parse_version(version, product, "10.9"))[:1]
+
+
+def _with_toolchain(asked: Combination, toolchain: Toolchain, cuda: str | None) -> Combination:
+    """The user's versions with the toolchain's. Their own compiler, if they name one, takes its place."""
+    has_own_compiler = asked.msvc or asked.gcc or asked.clang
+    return replace(
+        asked,
+        prebuilt=False,
+        os=toolchain.os,
+        cuda=cuda,
+        cudnn=asked.cudnn and toolchain.cudnn,
+        tensorrt=asked.tensorrt and toolchain.tensorrt,
+        msvc=asked.msvc if has_own_compiler else toolchain.msvc,
+        gcc=asked.gcc if has_own_compiler else toolchain.gcc,
+    )
+
+
+def _refusal(versions: Combination) -> str | None:
+    return next((clash.reason for clash in clashes(versions) if clash.level == "refuse"), None)
+
+
+def _cannot_run(
+    toolchain: Toolchain, cuda: str | None, arch: tuple[str, ...], machine: Machine
+) -> str | None:
+    if toolchain.glibc and machine.glibc and numbers(toolchain.glibc) > numbers(machine.glibc):
+        return f"it needs glibc {toolchain.glibc}, and the machine has {machine.glibc}"
+    codes = [Arch.parse(name) for name in arch]
+    sass = [code.name for code in codes]
+    ptx = [code.name for code in codes if code.ptx]
+    for gpu in machine.gpus:
+        reason = why_not_runnable(
+            os=machine.os, cuda=cuda, sass=sass, ptx=ptx, driver=machine.driver, gpu_arch=gpu.arch
+        )
+        if reason:
+            return reason
+    return None

@@ -1,0 +1,66 @@
+"""What a target knows beyond how it is built: its rules for `check`, `explain` and `doctor`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, RootModel
+
+from matchforge.spec.model import Model, Name, matching
+
+_NUMBER = r"[0-9]+(\.[0-9]+)*"
+_PART = rf"({_NUMBER}|({_NUMBER})?\.\.({_NUMBER})?|[a-z]\w*)"
+Range = Annotated[str, matching(rf"({_PART}(, ?{_PART})*)?", "a range such as 11.8..12.4, or 3.9..")]
+Releases = Annotated[str, matching(rf"({_NUMBER}(-[0-9]{{1,3}})?\s*)*", "a list such as 1.0-4 2.0")]
+Key = Literal[
+    "target", "os", "compiler", "device", "cuda", "cudnn", "tensorrt", "msvc", "gcc", "clang",
+    "driver", "python", "torch", "torch_cuda", "arch",
+]  # fmt: skip
+
+
+class CompatRule(Model):
+    """A rule of compat.yaml: for each range of the first key, the range that the second must lie in."""
+
+    keys: tuple[Key, Key]
+    needs: dict[Range, Range]
+    only_if: dict[Key | Literal["use"], Range] = Field({}, alias="if")
+    level: Literal["refuse", "warn", "unknown"] = "refuse"
+    why: str
+    source: str = ""
+
+
+class Subject(Model):
+    """The target, as messages name it, and the releases that its rules know."""
+
+    label: str = ""
+    releases: Releases = ""
+
+
+class CompatFile(Model):
+    """compat.yaml."""
+
+    also: tuple[Name, ...] = ()
+    torch_extension: Literal["true", "false"] = "false"
+    things: dict[Literal["target"], Subject] = {}
+    rules: dict[Name, CompatRule] = {}
+
+
+Patterns = str | tuple[str, ...]
+
+
+class LogRule(Model):
+    """A rule of explain.yaml."""
+
+    kind: Name
+    weight: int = Field(90, ge=0, le=100)
+    match: Patterns = ()
+    library: Patterns | None = None
+    unless_line_has: Patterns | None = Field(None, alias="except")
+    only_with: Patterns | None = Field(None, alias="with")
+    without: Patterns | None = None
+    cleared_by: Patterns | None = None
+    cause: str
+    fix: str
+    source: str = ""
+
+
+class ExplainFile(RootModel[tuple[LogRule, ...]]):
+    """explain.yaml."""
