@@ -16,15 +16,15 @@ from tempfile import TemporaryDirectory
 
 from timing import MATCHFORGE, compare, seconds
 
-from matchforge.build.choose import Chooser
 from matchforge.build.plan import make_plan
 from matchforge.build.request import Request
-from matchforge.inputs.addresses import conda_channel
+from matchforge.build.resolver import Resolver
 from matchforge.inputs.fetch import fetch
-from matchforge.places import cache_dir, shipped
+from matchforge.inputs.mirrors import conda_channel
+from matchforge.paths import cache_dir, package_data
 from matchforge.spec.settings import load_settings
 
-TARGET = shipped("pipelines") / "targets" / "warp-ctc"
+TARGET = package_data("pipelines") / "targets" / "warp-ctc"
 SCRIPT = f"""\
 export CXX=x86_64-conda-linux-gnu-g++ CMAKE_GENERATOR=Ninja CMAKE_BUILD_TYPE=Release
 cd third-party/warp-ctc
@@ -53,7 +53,7 @@ runpy.run_path("{TARGET}/smoke.py")
 
 
 def library_recipe() -> dict:
-    plan = make_plan(Chooser().choose(Request("warp-ctc", "linux-cpu", source="pypi")))
+    plan = make_plan(Resolver().choose(Request("warp-ctc", "linux-cpu", source="pypi")))
     source = plan.sources[0].identity()
     wanted = ("gxx_impl_linux-64", "sysroot_linux-64", "cmake", "ninja", "patch")
     packages = {entry.name: entry.version for entry in plan.inputs if entry.name in wanted}

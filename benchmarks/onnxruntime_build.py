@@ -53,7 +53,7 @@ def fresh_build(out: Path, python: str = "3.12") -> dict:
 def cold(folder: Path) -> dict:
     result = fresh_build(folder / "cold")
     if result["compiler_cache"]["hits"] > result["compiler_cache"]["misses"] / 20:
-        sys.exit("The compiler cache was not cold. Set MATCHFORGE_CACHE to a new folder.")
+        sys.exit("The compiler cache was not cold. Set MATCHFORGE_CACHE to a new directory.")
     return result
 
 

@@ -11,14 +11,14 @@ import resource
 import sys
 from dataclasses import replace
 
-from matchforge.build.choose import Chooser
-from matchforge.build.executor import Job
-from matchforge.build.gather import gather
-from matchforge.build.host import HostExecutor
+from matchforge.build.executors.base import CompileJob
+from matchforge.build.executors.host import HostExecutor
+from matchforge.build.fetch import fetch_plan
 from matchforge.build.plan import BuildPlan, Command, make_plan
 from matchforge.build.request import Options, Request
-from matchforge.build.workspace import fill_work_folder, work_folder
-from matchforge.places import cache_dir
+from matchforge.build.resolver import Resolver
+from matchforge.build.workspace import fill_work_directory, work_directory
+from matchforge.paths import cache_dir
 
 OURS_ONLY = ("CMAKE_PROJECT_onnxruntime_INCLUDE", "--use_binskim_compliant_compile_flags")
 FOLDER = "<work>/build/Release"
@@ -40,9 +40,9 @@ def as_upstream(plan: BuildPlan) -> BuildPlan:
 def compile_times(plan: BuildPlan, every: int) -> tuple[float, int]:
     """The estimated CPU seconds of the whole compile, and the size of the sample."""
     executor = HostExecutor()
-    plan, paths = gather(plan, Options(), executor.needs(plan))
-    with work_folder() as work:
-        job = Job(plan, Options(), work, cache_dir() / "ccache", work / "log")
+    plan, paths = fetch_plan(plan, Options(), executor.needs(plan))
+    with work_directory() as work:
+        job = CompileJob(plan, Options(), work, cache_dir() / "ccache", work / "log")
 
         def run(*commands: Command) -> float:
             before = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -54,7 +54,7 @@ def compile_times(plan: BuildPlan, every: int) -> tuple[float, int]:
             return Command("sample", ("bash", "-c", line), FOLDER, {"CCACHE_DISABLE": "1"})
 
         executor.prepare(job)
-        fill_work_folder(plan, plan.sources, paths, work)
+        fill_work_directory(plan, plan.sources, paths, work)
         run(*(command for command in plan.commands if command.name == "configure"))
         run(shell("ninja gen_onnx_proto gen_onnx_data_proto gen_onnx_operators_proto || ninja onnx_proto"))
         run(shell("ninja -t commands > commands"))
@@ -74,7 +74,7 @@ def compile_times(plan: BuildPlan, every: int) -> tuple[float, int]:
 
 def main() -> None:
     every = int(sys.argv[1]) if sys.argv[1:] else 30
-    plan = make_plan(Chooser().choose(Request("onnxruntime", "linux-cpu", "3.12", source="debian")))
+    plan = make_plan(Resolver().choose(Request("onnxruntime", "linux-cpu", "3.12", source="debian")))
     (ours, count), (upstream, _) = (compile_times(variant, every) for variant in (plan, as_upstream(plan)))
     print(f"from {count} files: ours {ours:.0f} CPU-s, upstream's default {upstream:.0f} CPU-s")
     print(f"ratio {ours / upstream:.2f}")

@@ -16,12 +16,12 @@ from pathlib import Path
 
 from onnxruntime_inference import WORKER, infer
 
-from matchforge.build import road
-from matchforge.build.choose import Chooser
+from matchforge.archives.unpack import unpack
+from matchforge.build import runner
 from matchforge.build.plan import make_plan
 from matchforge.build.request import Options, Request, default_msvc
+from matchforge.build.resolver import Resolver
 from matchforge.files import remove
-from matchforge.inputs.archives import unpack
 from matchforge.inputs.fetch import fetch_wheels
 from matchforge.smoke.under_wine import windows_python
 from matchforge.spec.manifest import read_manifest
@@ -41,7 +41,7 @@ def build(results: Path, toolchain: str, *, cold: bool) -> dict:
     request = Request("onnxruntime==1.21.0", toolchain, "3.12", source="debian", msvc=default_msvc())
     options = Options(str(out), executor, accept_licenses=True, compiler_cache=str(ccache))
     started = time.perf_counter()
-    outcome = road.build(make_plan(Chooser(executor=executor).choose(request)), options)
+    outcome = runner.build(make_plan(Resolver(executor=executor).choose(request)), options)
     seconds = time.perf_counter() - started - outcome.timings["fetch"] - outcome.timings["toolchain"]
     return {"seconds": seconds, **outcome.as_json()}
 

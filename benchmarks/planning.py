@@ -12,8 +12,8 @@ from unittest import mock
 
 from timing import compare
 
-from matchforge.build.choose import Chooser
-from matchforge.release.cells import plan_pipeline
+from matchforge.build.resolver import Resolver
+from matchforge.release.matrix import plan_pipeline
 
 ARCHITECTURES = ("7.5", "8.0", "8.6", "8.7", "8.9", "9.0", "10.0", "12.0")
 PYTHONS = ["3.10", "3.11", "3.12", "3.13"]
@@ -26,7 +26,7 @@ def plan(folder: Path, count: int) -> float:
     matrix = {"target": "onnxruntime", "toolchain": "linux-cuda13", "python": PYTHONS, "arch": arch}
     (folder / "many.yaml").write_text(json.dumps({"builds": [matrix]}))
     started = time.perf_counter()
-    cells, _ = plan_pipeline("many", Chooser())
+    cells, _ = plan_pipeline("many", Resolver())
     took = time.perf_counter() - started
     assert len({cell.plan.label.key for cell in cells}) == count
     return took

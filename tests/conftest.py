@@ -60,7 +60,7 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    """An empty working folder. The cache stays the shared one, so toolchains are installed once."""
+    """An empty working directory. The cache stays the shared one, so toolchains are installed once."""
     folder = tmp_path / "project"
     folder.mkdir()
     monkeypatch.chdir(folder)

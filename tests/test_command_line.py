@@ -17,7 +17,7 @@ from support.cli import COMMAND, matchforge
 from support.sample import edit, plan_of, write
 from support.servers import QuietFiles, serve
 
-from matchforge.errors import BadInput, MachineLacks, MatchforgeError
+from matchforge.errors import MatchforgeError, PrerequisiteError, UsageError
 from matchforge.redaction import redact
 from matchforge.spec.scaffold import new_target
 from matchforge.store.open import open_store
@@ -84,7 +84,7 @@ def test_the_help_lists_no_refused_option():
     ],
 )
 def test_a_mistyped_url_is_not_made_into_a_directory(url):
-    with pytest.raises(BadInput, match="mistyped URL"):
+    with pytest.raises(UsageError, match="mistyped URL"):
         open_store(url)
 
 
@@ -109,7 +109,7 @@ def test_a_directory_may_have_any_other_name(path):
     ],
 )
 def test_no_message_holds_a_credential(monkeypatch, url):
-    monkeypatch.setattr("matchforge.inputs.transfer.ATTEMPTS", 1)
+    monkeypatch.setattr("matchforge.inputs.http.ATTEMPTS", 1)
     with pytest.raises(MatchforgeError) as raised:
         open_store(url).get("catalogue.json")
     assert "SECRET" not in str(raised.value).replace("AWS_SECRET_ACCESS_KEY", "") + redact(url)
@@ -160,7 +160,7 @@ MISTAKES = {
 def test_a_mistake_in_a_target_names_its_line(old, new, words):
     new_target("tiny")
     edit(TARGET, old, new)
-    with pytest.raises(BadInput, match=rf"target\.yaml:\d+: .*{words}"):
+    with pytest.raises(UsageError, match=rf"target\.yaml:\d+: .*{words}"):
         plan_of("tiny")
 
 
@@ -188,12 +188,12 @@ def test_a_mistake_in_a_flag_or_variable_gets_an_error(argv, env):
 
 
 def test_a_user_with_no_home_is_told_what_to_set(monkeypatch):
-    from matchforge.places import cache_dir
+    from matchforge.paths import cache_dir
 
     for name in ("MATCHFORGE_CACHE", "XDG_CACHE_HOME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(os.path, "expanduser", lambda path: path)
-    with pytest.raises(MachineLacks, match="Set MATCHFORGE_CACHE"):
+    with pytest.raises(PrerequisiteError, match="Set MATCHFORGE_CACHE"):
         cache_dir()
 
 
@@ -226,7 +226,7 @@ def test_ssl_cert_file_names_a_private_authority(project, monkeypatch):
         monkeypatch.setenv(f"AWS_{name}", value)
     try:
         for store in (f"{url}/bucket", "s3://bucket"):
-            with pytest.raises(MachineLacks, match="SSL_CERT_FILE"):
+            with pytest.raises(PrerequisiteError, match="SSL_CERT_FILE"):
                 open_store(store).get("absent")
         monkeypatch.setenv("SSL_CERT_FILE", str(project / "ca.pem"))
         assert open_store(f"{url}/bucket").get("x") == b"content"

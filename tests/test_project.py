@@ -10,22 +10,26 @@ from support import ROOT
 from support.cli import matchforge
 
 from matchforge.spec.names import spec_files
-from matchforge.tasks._checkout import namespace
+from matchforge.tasks import namespace
 
 SOURCE = ROOT / "src" / "matchforge"
 # From the top down. A module imports only its own package, those below it, and the plain modules.
 LAYERS = [
     "tasks",
+    "api",
     "release",
+    "client",
     "build",
     "images",
     "store",
     "smoke",
     "diagnose",
+    "machine",
     "audit",
     "wine",
     "toolchain",
     "inputs",
+    "archives",
     "compat",
     "spec",
 ]
@@ -42,7 +46,9 @@ def imports(module):
 
 def layer(module):
     package = module.split(".")[0]
-    return -1 if package in ("cli", "__main__") else LAYERS.index(package) if "." in module else len(LAYERS)
+    if package in ("cli", "__main__", "__init__", "_legacy"):
+        return -1
+    return LAYERS.index(package) if package in LAYERS else len(LAYERS)
 
 
 def test_imports_run_one_way():

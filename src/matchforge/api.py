@@ -9,32 +9,38 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from matchforge.audit.summary import Summary
-from matchforge.build.result import Outcome
+from matchforge.audit.summary import AuditSummary
+from matchforge.build.result import BuildResult
+from matchforge.client.pull import NothingFitsError, PullResult
 from matchforge.compat.check import Conflict
 from matchforge.compat.rules import Verdict
-from matchforge.errors import BadInput, Failed, Incompatible, MachineLacks, MatchforgeError
+from matchforge.errors import (
+    IncompatibleError,
+    MatchforgeError,
+    OperationError,
+    PrerequisiteError,
+    UsageError,
+)
 from matchforge.smoke.record import SmokeRecord
 from matchforge.spec.machine import Machine
-from matchforge.store.deliver import NothingFits, PullResult
 from matchforge.store.destinations import Publication
 
 # The functions import the rest when they are called, so that `pull` never loads what only `build` needs.
 
 __all__ = [
-    "BadInput",
+    "UsageError",
     "CheckResult",
-    "Failed",
-    "Incompatible",
+    "OperationError",
+    "IncompatibleError",
     "Machine",
-    "MachineLacks",
+    "PrerequisiteError",
     "MatchforgeError",
-    "NothingFits",
-    "Outcome",
+    "NothingFitsError",
+    "BuildResult",
     "Publication",
     "PullResult",
     "SmokeRecord",
-    "Summary",
+    "AuditSummary",
     "audit",
     "build",
     "check",
@@ -65,13 +71,13 @@ def build(
     offline: bool = False,
     accept_licenses: bool = False,
     require_gpu: bool = False,
-) -> Outcome:
+) -> BuildResult:
     """Compile, package, audit and smoke-test a target, unless `out` or the `store` has that very build."""
-    from matchforge.build.choose import Chooser
     from matchforge.build.plan import make_plan
     from matchforge.build.request import Options, Request, default_msvc
-    from matchforge.release.cells import Cell
-    from matchforge.release.run import Runner
+    from matchforge.build.resolver import Resolver
+    from matchforge.release.matrix import MatrixEntry
+    from matchforge.release.run import MatrixRunner
 
     request = Request(
         target=target,
@@ -93,8 +99,8 @@ def build(
         require_gpu=require_gpu,
         bundle=str(bundle),
     )
-    config = Chooser(bundle=options.bundle, offline=offline, executor=executor).choose(request)
-    result = Runner(options, str(store)).run_one(Cell(request, make_plan(config)))
+    config = Resolver(bundle=options.bundle, offline=offline, executor=executor).choose(request)
+    result = MatrixRunner(options, str(store)).run_one(MatrixEntry(request, make_plan(config)))
     assert result.outcome
     return result.outcome
 
@@ -125,13 +131,15 @@ def check(
     torch: str = "",
 ) -> CheckResult:
     """Say whether these versions can work together. A refusal is a result, not an error."""
-    from matchforge.build.choose import fitting_toolchains
+    from matchforge.build.resolver import fitting_toolchains
     from matchforge.compat.check import check as check_versions
     from matchforge.compat.combination import Combination
-    from matchforge.compat.versions import parse_arch, split_target
+    from matchforge.versions import parse_arch, split_target
 
     if not any((target, os, cuda, cudnn, tensorrt, msvc, gcc, clang, driver, arch, python, torch)):
-        raise BadInput("There is nothing to check.", "Give some versions, such as: --cuda 12.4 --msvc 14.39")
+        raise UsageError(
+            "There is nothing to check.", "Give some versions, such as: --cuda 12.4 --msvc 14.39"
+        )
     name, version = split_target(target)
     versions = Combination(
         os=os,
@@ -153,13 +161,13 @@ def check(
     return CheckResult(report.verdict, report.conflicts, fitting_toolchains(versions))
 
 
-def audit(file: StrPath = "", *, artifact: StrPath = "") -> Summary:
-    """Say what a library, wheel, archive or folder needs and holds; or check an artifact against its manifest."""
+def audit(file: StrPath = "", *, artifact: StrPath = "") -> AuditSummary:
+    """Say what a library, wheel, archive or directory needs and holds; or check an artifact against its manifest."""
     from matchforge.audit.summary import audit_artifact, audit_file
 
     if bool(file) == bool(artifact):
         cause = "--file and --artifact do not go together." if file else "--file is needed."
-        raise BadInput(cause, "Give one of them, as in --file dist/package.whl")
+        raise UsageError(cause, "Give one of them, as in --file dist/package.whl")
     return audit_artifact(Path(artifact)) if artifact else audit_file(Path(file))
 
 
@@ -209,20 +217,19 @@ def pull(
     interpreter: StrPath = "",
 ) -> PullResult:
     """Download into `dest`, or `install`, the published build that fits a machine. Raises if none does."""
-    from matchforge.diagnose.machine import detect_machine
-    from matchforge.store.choose import Order
-    from matchforge.store.deliver import pick
+    from matchforge.client.pull import pick
+    from matchforge.machine.detect import detect_machine
     from matchforge.store.open import open_store
-    from matchforge.store.wanted import Wanted
+    from matchforge.store.select import Query, ReleaseSpecifier
 
-    wanted = Wanted.parse(target, "" if build_number is None else str(build_number))
+    wanted = ReleaseSpecifier.parse(target, "" if build_number is None else str(build_number))
     if not (install or dest):
-        raise BadInput("pull needs --dest or --install.", "For example: --dest wheels")
+        raise UsageError("pull needs --dest or --install.", "For example: --dest wheels")
     for flag, value in {"dest": dest, "machine": machine, "sdk": sdk}.items():
         if install and value:
-            raise BadInput(f"--install and --{flag} do not go together.", "Pull once for each.")
+            raise UsageError(f"--install and --{flag} do not go together.", "Pull once for each.")
     if machine and interpreter:
-        raise BadInput(
+        raise UsageError(
             "--machine and --interpreter do not go together.", "The machine file names its Python."
         )
 
@@ -230,7 +237,7 @@ def pull(
     if not isinstance(machine, Machine):
         machine = Machine.read(Path(machine)) if machine else detect_machine(python)
     features = " ".join(_listed(require)).lower().replace(",", " ").split()
-    query = Order(wanted, tuple(features), "sdk" if sdk else "wheel", cpu)
+    query = Query(wanted, tuple(features), "sdk" if sdk else "wheel", cpu)
     found = pick(open_store(str(store)), machine, query)
     if install:
         return PullResult(found.release, found.file, found.rejected, smoke=found.install(python))

@@ -20,7 +20,7 @@ def _in_github_actions() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
-def inert(text: str) -> str:
+def escape_workflow_commands(text: str) -> str:
     """Keep a user's text from being read as a workflow command by a GitHub Actions runner."""
     if not _in_github_actions():
         return text
@@ -35,23 +35,23 @@ class _StderrHandler(logging.Handler):
         text = without_logins(record.getMessage())
         if record.levelno >= logging.WARNING:
             text = f"{record.levelname.lower()}: {text}"
-        _write((_CLEAR_LINE if _redraws() else "") + inert(text) + "\n")
+        _write((_CLEAR_LINE if _redraws() else "") + escape_workflow_commands(text) + "\n")
 
 
-_HANDLER = _StderrHandler()
+STDERR_HANDLER = _StderrHandler()
 
 
 def show_log(*, verbose: bool = False) -> None:
     """Send matchforge's log to standard error, as the command line does."""
     package = logging.getLogger("matchforge")
-    package.addHandler(_HANDLER)
+    package.addHandler(STDERR_HANDLER)
     package.setLevel(logging.DEBUG if verbose else logging.INFO)
     package.propagate = False
 
 
 def _is_shown() -> bool:
     """A program that calls matchforge gets log records, and nothing on its standard error."""
-    return _HANDLER in logging.getLogger("matchforge").handlers
+    return STDERR_HANDLER in logging.getLogger("matchforge").handlers
 
 
 def _write(text: str) -> None:

@@ -21,31 +21,31 @@ class MatchforgeError(Exception):
         return f"{self.cause}\n{self.fix}" if self.fix else self.cause
 
 
-class Failed(MatchforgeError):
+class OperationError(MatchforgeError):
     """A build, audit, test or transfer failed."""
 
     exit_code = 1
 
 
-class BadInput(MatchforgeError):
+class UsageError(MatchforgeError):
     """A flag or a file that the user wrote is wrong."""
 
     exit_code = 2
 
 
-class Incompatible(MatchforgeError):
+class IncompatibleError(MatchforgeError):
     """The versions cannot work together, or nothing matches."""
 
     exit_code = 3
 
 
-class MachineLacks(MatchforgeError):
+class PrerequisiteError(MatchforgeError):
     """This machine lacks an engine, a GPU, the network, credentials or disk space."""
 
     exit_code = 4
 
 
-def nearest(name: str, valid: Iterable[str]) -> str:
+def did_you_mean(name: str, valid: Iterable[str]) -> str:
     """The next step after a mistyped name."""
     from difflib import get_close_matches
 

@@ -38,10 +38,10 @@ def local_name(name: str) -> str:
 def walk_files(folder: Path) -> Iterator[tuple[str, Path]]:
     """Each file's relative name and path, in one order on every OS, without Git's and Python's litter."""
     found: list[Path] = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name not in (".git", "__pycache__")]
+    for parent, directories, names in os.walk(folder):
+        directories[:] = [name for name in directories if name not in (".git", "__pycache__")]
         found += [Path(parent, name) for name in names if name != ".git"]
-        found += [Path(parent, name) for name in folders if Path(parent, name).is_symlink()]
+        found += [Path(parent, name) for name in directories if Path(parent, name).is_symlink()]
     named = [(path.relative_to(folder).as_posix(), path) for path in found]
     return iter(sorted(named, key=lambda pair: utf8_name(pair[0])))
 
@@ -84,8 +84,8 @@ def remove(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path, tag: str = "") -> Iterator[Path]:
-    """Yield a neighbouring name; the file or folder made there becomes `path` only if the block succeeds.
+def atomic_path(path: Path, tag: str = "") -> Iterator[Path]:
+    """Yield a neighbouring name; the file or directory made there becomes `path` only if the block succeeds.
 
     Whoever holds a lock on `path` can give a fixed `tag`, and so clear what a killed run left.
     """
@@ -102,7 +102,7 @@ def replacing(path: Path, tag: str = "") -> Iterator[Path]:
 
 
 def write_atomic(path: Path, content: str | bytes) -> None:
-    with replacing(path) as draft:
+    with atomic_path(path) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from matchforge.errors import Failed, MachineLacks
+from matchforge.errors import OperationError, PrerequisiteError
 from matchforge.redaction import redact
 
 logger = logging.getLogger(__name__)
@@ -71,12 +71,12 @@ def capture(
             try:
                 child.wait(timeout)
             except subprocess.TimeoutExpired:
-                raise Failed(f"{_name(argv)} did not finish in {timeout:g} seconds.") from None
+                raise OperationError(f"{_name(argv)} did not finish in {timeout:g} seconds.") from None
         for file in (stdout, stderr):
             file.seek(max(0, file.seek(0, os.SEEK_END) - tail) if tail else 0)
         output = Output(child.returncode, stdout.read(), stderr.read())
     if check and output.code:
-        raise Failed(f"{_name(argv)} ended with code {output.code}:\n{output.complaint}")
+        raise OperationError(f"{_name(argv)} ended with code {output.code}:\n{output.complaint}")
     return output
 
 
@@ -212,7 +212,9 @@ def end_all_with(variable: str, value: str) -> None:
         found.pid for found in psutil.process_iter() if has_it(found) and found.pid != os.getpid()
     ]:
         if time.monotonic() > deadline:
-            raise MachineLacks(f"A step's process, {pids[0]}, cannot be ended.", "End it, and run again.")
+            raise PrerequisiteError(
+                f"A step's process, {pids[0]}, cannot be ended.", "End it, and run again."
+            )
         for pid in pids:
             end_tree(pid)
 
@@ -221,8 +223,8 @@ def _name(argv: Argv | str) -> str:
     return argv if isinstance(argv, str) else Path(argv[0]).name
 
 
-def _cannot_start(argv: Argv | str, error: OSError) -> MachineLacks:
-    return MachineLacks(
+def _cannot_start(argv: Argv | str, error: OSError) -> PrerequisiteError:
+    return PrerequisiteError(
         f"Cannot start {_name(argv)}: {error.strerror}.",
         "Check its name, and that it is installed and on PATH.",
     )

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from matchforge.errors import Failed
+from matchforge.errors import OperationError
 from matchforge.files import hash_data, utf8_name
-from matchforge.places import cache_dir
+from matchforge.paths import cache_dir
 
 # Every copy has this time: 3 January 1980, which a zip file can hold in any time zone.
 _COPY_TIME = 315705600
@@ -136,8 +136,8 @@ def copy_tree(root: Path, dest: Path, expected: str | None, *, subdir: str = "",
         raise changed_since_planning(root)
 
 
-def changed_since_planning(path: object) -> Failed:
-    return Failed(
+def changed_since_planning(path: object) -> OperationError:
+    return OperationError(
         f"{path} changed after the build was planned, so the build key does not describe it.",
         "Run the build again.",
     )

@@ -7,7 +7,7 @@ import zipfile
 
 from support import require
 
-from matchforge.spec.manifest import Label, ToolchainFacts
+from matchforge.spec.manifest import BuildMetadata, ToolchainFacts
 
 _BASE, _PAGE = 0x1000, 0x200
 
@@ -120,6 +120,6 @@ def wheel(path, *files, **named):
 def label(os="windows", arch=(), **toolchain):
     facts = ToolchainFacts(name="test", compiler="msvc" if os == "windows" else "gcc", **toolchain)
     names = dict.fromkeys(("target", "variant", "package", "source"), "demo")
-    return Label(
+    return BuildMetadata(
         **names, version="1", build_number=1, os=os, python=None, toolchain=facts, arch=arch, key="0" * 64
     )

@@ -8,10 +8,10 @@ import pytest
 from audit.samples import elf, fatbin, pe, wheel
 from support.cli import matchforge
 
-from matchforge.audit import members
+from matchforge.archives import read
 from matchforge.audit.fatbin import read_device_code
-from matchforge.audit.inspect import inspect
-from matchforge.errors import BadInput
+from matchforge.audit.scan import inspect
+from matchforge.errors import UsageError
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 150))
 
@@ -35,12 +35,12 @@ def samples(tmp_path_factory):
 @pytest.mark.parametrize("content", [b"", b"not a binary", b"MZ", b"\x7fELF", b"PK\x03\x04" + bytes(100)])
 def test_what_is_no_binary_is_refused(tmp_path, content):
     (tmp_path / "a.dll").write_bytes(content)
-    with pytest.raises(BadInput, match="a.dll"):
+    with pytest.raises(UsageError, match="a.dll"):
         inspect(tmp_path / "a.dll")
 
 
 def test_a_wrong_path_is_bad_input(tmp_path):
-    assert "no file or folder" in matchforge("audit", "--file", tmp_path / "nothing.whl", expect=2).stderr
+    assert "no file or directory" in matchforge("audit", "--file", tmp_path / "nothing.whl", expect=2).stderr
     assert "no manifest.json" in matchforge("audit", "--artifact", tmp_path, expect=2).stderr
 
 
@@ -48,7 +48,7 @@ def test_a_wrong_path_is_bad_input(tmp_path):
 def test_a_file_that_is_cut_short_is_refused(samples, tmp_path, name):
     whole = samples[name].read_bytes()
     (tmp_path / name).write_bytes(whole[: len(whole) * 2 // 3])
-    with pytest.raises(BadInput):
+    with pytest.raises(UsageError):
         inspect(tmp_path / name)
 
 
@@ -61,14 +61,14 @@ def test_a_damaged_library_in_a_wheel_is_a_problem(samples, tmp_path):
 def test_a_wrong_checksum_in_a_large_member_is_noticed(samples, tmp_path):
     checksum = zipfile.ZipFile(samples["a.whl"]).getinfo("demo/large.dll").CRC.to_bytes(4, "little")
     (tmp_path / "a.whl").write_bytes(samples["a.whl"].read_bytes().replace(checksum, bytes(4)))
-    with pytest.raises(BadInput, match="bad checksum for demo/large.dll"):
+    with pytest.raises(UsageError, match="bad checksum for demo/large.dll"):
         inspect(tmp_path / "a.whl")
 
 
 @pytest.mark.parametrize("limit", ["MAX_MEMBERS", "MAX_MEMBER_BYTES", "MAX_TOTAL_BYTES"])
 def test_an_archive_past_a_limit_is_refused(samples, monkeypatch, limit):
-    monkeypatch.setattr(members, limit, 1)
-    with pytest.raises(BadInput, match="past the limits"):
+    monkeypatch.setattr(read, limit, 1)
+    with pytest.raises(UsageError, match="past the limits"):
         inspect(samples["a.whl"])
 
 
@@ -88,6 +88,6 @@ def test_any_damage_gives_a_report_or_a_message(samples, tmp_path, name):
             at, width = chance.randrange(len(damaged)), chance.choice([1, 1, 4])
             damaged[at : at + width] = chance.choice([bytes(width), b"\xff" * width, chance.randbytes(width)])
         (tmp_path / name).write_bytes(damaged)
-        with suppress(BadInput):
+        with suppress(UsageError):
             reports += bool(inspect(tmp_path / name).report())
     assert 0 < reports < ROUNDS

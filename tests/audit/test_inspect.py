@@ -10,9 +10,9 @@ import pytest
 from audit.samples import elf, fatbin, pe, wheel
 from support.cli import matchforge
 
-from matchforge.audit.inspect import inspect
 from matchforge.audit.libraries import identify, platforms
-from matchforge.compat.versions import numbers
+from matchforge.audit.scan import inspect
+from matchforge.versions import numbers
 
 
 def report(path):

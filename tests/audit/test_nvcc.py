@@ -9,7 +9,7 @@ import pytest
 from support import require
 from support.tools import conda_env
 
-from matchforge.audit.inspect import inspect
+from matchforge.audit.scan import inspect
 
 pytestmark = pytest.mark.toolchain
 

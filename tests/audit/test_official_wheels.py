@@ -8,7 +8,7 @@ import pytest
 from audit import official
 from audit.test_nvcc import cuobjdump
 
-from matchforge.audit.inspect import inspect
+from matchforge.audit.scan import inspect
 
 pytestmark = pytest.mark.system
 

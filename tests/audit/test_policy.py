@@ -3,9 +3,9 @@ from audit.samples import elf, fatbin, label, pe, wheel
 from packaging.requirements import Requirement
 from support.cli import matchforge
 
-from matchforge.audit.inspect import inspect
+from matchforge.audit.libraries import suppliers
 from matchforge.audit.policy import judge, merge
-from matchforge.audit.suppliers import suppliers
+from matchforge.audit.scan import inspect
 from matchforge.files import hash_file
 from matchforge.spec.lock import Input
 from matchforge.spec.manifest import ArtifactFile, Expectations, Manifest, SmokeSetup

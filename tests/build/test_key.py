@@ -14,8 +14,8 @@ from support import require
 from support.cli import matchforge
 from support.sample import edit, plan_of, tar_of, write
 
-from matchforge.build import road
-from matchforge.build.relock import relock
+from matchforge.build import runner
+from matchforge.build.lock import update_locks
 from matchforge.build.request import Options
 from matchforge.source_tree import copy_tree, hash_tree
 from matchforge.spec.target import Target
@@ -86,8 +86,8 @@ def mine(project, monkeypatch):
     Path("supplied").mkdir()
     for name in ("data", "raw"):
         Path(f"supplied/{name}.tar.gz").write_bytes(tar_of({"a.txt": name, "b.txt": "b"}))
-    relock("mine", "", refresh=False)
-    monkeypatch.setattr(road, "_smoke", lambda *_: "pending")
+    update_locks("mine", "", refresh=False)
+    monkeypatch.setattr(runner, "_smoke", lambda *_: "pending")
 
 
 def key():
@@ -96,7 +96,7 @@ def key():
 
 def built():
     shutil.rmtree("out", ignore_errors=True)
-    return road.build(plan_of("mine"), Options(out="out")).manifest.files
+    return runner.build(plan_of("mine"), Options(out="out")).manifest.files
 
 
 def relink(link, target):
@@ -131,7 +131,7 @@ DOES_NOT_MATTER = {
     "Emacs's locks": lambda: [(it / ".#target.yaml").symlink_to("me@host.1") for it in (CODE, RECIPE)],
     "Python's and Git's files": lambda: [write(CODE / it / "x", "") for it in ("__pycache__", ".git")],
     "a virtual environment": lambda: write(CODE / "env/pyvenv.cfg", ""),
-    "an output directory": lambda: road.build(plan_of("mine"), Options(out=str(CODE / "anywhere"))),
+    "an output directory": lambda: runner.build(plan_of("mine"), Options(out=str(CODE / "anywhere"))),
     "a store": lambda: [write(CODE / "s" / it, "") for it in ("catalogue.json", "index.html", "files/a")],
 }
 
@@ -182,7 +182,7 @@ def test_every_value_of_a_spec_is_in_the_key_or_not_in_the_bytes():
             continue  # These name something, which would have to exist.
         parent[keys[-1]] = not old if isinstance(old, bool) else OTHER_VALUE.get(old, f"{old}1")
         write(RECIPE / "target.yaml", yaml.safe_dump(spec, sort_keys=False))
-        relock("mine", "", refresh=False)
+        update_locks("mine", "", refresh=False)
         if key() == before[0]:
             unkeyed.append(keys[-1])
             assert built() == before[1], keys

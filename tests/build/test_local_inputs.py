@@ -1,4 +1,4 @@
-"""A folder or an archive of the user's, in the place of a locked input."""
+"""A directory or an archive of the user's, in the place of a locked input."""
 
 import sys
 import zipfile
@@ -8,10 +8,11 @@ import pytest
 from support.sample import edit, plan_of, tar_of, write
 from support.smoke import build
 
-from matchforge.inputs.archives import unpack
+from matchforge.archives.unpack import unpack
 from matchforge.inputs.fetch import fetch
 from matchforge.spec.manifest import read_manifest
-from matchforge.toolchain.install import install, tools_dir
+from matchforge.toolchain.directories import tools_dir
+from matchforge.toolchain.install import install
 
 HEADER = "include/NvInferVersion.h"
 

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from support.onnxruntime import linux_tools, plan_for
 from support.sample import plan_of, write
 
-from matchforge.build.gather import gather
+from matchforge.build.fetch import fetch_plan
 from matchforge.build.patches import apply_patch
 from matchforge.build.request import Options
-from matchforge.build.workspace import fill_work_folder
-from matchforge.errors import Failed
+from matchforge.build.workspace import fill_work_directory
+from matchforge.errors import OperationError
 from matchforge.files import hash_folder
 
 LINES = "".join(f"line {number}\n" for number in range(20))
@@ -111,7 +111,7 @@ def test_git_can_add_delete_rename_and_make_executable(tmp_path):
     ],
 )
 def test_a_patch_that_does_not_fit_is_refused(tmp_path, patch, message):
-    with pytest.raises(Failed, match=message):
+    with pytest.raises(OperationError, match=message):
         patched(tmp_path, LINES, patch)
     assert (tmp_path / "src/file.c").read_text() == LINES
 
@@ -120,12 +120,12 @@ def test_a_patch_that_does_not_fit_is_refused(tmp_path, patch, message):
 @pytest.mark.parametrize("target", ["onnxruntime", "warp-ctc"])
 def test_the_shipped_patches_give_what_gnu_patch_gives(target, tmp_path):
     features = ("tensorrt",) if target == "onnxruntime" else ()
-    plan, paths = gather(plan_for("linux-cuda13", target, features=features), Options(), [])
+    plan, paths = fetch_plan(plan_for("linux-cuda13", target, features=features), Options(), [])
     ours, theirs = tmp_path / "ours", tmp_path / "theirs"
     ours.mkdir()
     patched_directories = {patch.directory.split("/")[0] for patch in plan.patches}
     sources = [source for source in plan.sources if source.into in patched_directories]
-    fill_work_folder(replace(plan, patches=()), sources, paths, ours)
+    fill_work_directory(replace(plan, patches=()), sources, paths, ours)
     shutil.copytree(ours, theirs, symlinks=True)
     before = hash_folder(ours)
     for patch in plan.patches:

@@ -3,15 +3,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support.sample import edit, plan_of, write
 
-from matchforge.build import choose
-from matchforge.build.choose import Chooser
+from matchforge.build import resolver
 from matchforge.build.plan import make_plan
 from matchforge.build.request import Request
+from matchforge.build.resolver import Resolver
 from matchforge.build.resources import budget
-from matchforge.errors import BadInput, Incompatible, MachineLacks
+from matchforge.errors import IncompatibleError, PrerequisiteError, UsageError
 from matchforge.spec.machine import Gpu, Machine
 
-SHARED = Chooser()
+SHARED = Resolver()
 CHOICES = st.builds(
     Request,
     target=st.just("onnxruntime==1.21.0"),
@@ -75,7 +75,7 @@ def test_a_wheel_for_every_python_is_built_once(mine):
 
 def test_a_fault_in_an_expression_names_its_line(mine):
     edit(mine, "{{ src }}", "{{ scr }}")
-    with pytest.raises(BadInput, match="(?s)target.yaml:5: steps.compile.run.1.*Did you mean 'src'"):
+    with pytest.raises(UsageError, match="(?s)target.yaml:5: steps.compile.run.1.*Did you mean 'src'"):
         plan_of("mine")
 
 
@@ -98,14 +98,14 @@ def test_added_flags_reach_the_command_and_the_name(project):
 @pytest.mark.parametrize(
     ("choices", "error", "expected"),
     [
-        ({"target": "onxruntime"}, BadInput, "Did you mean 'onnxruntime'"),
-        ({"target": "onnxruntime==0.1"}, Incompatible, "has no source of version 0.1"),
-        ({"source": "debain"}, BadInput, "Did you mean 'debian'"),
-        ({"python": "2.7"}, Incompatible, "has no Python 2.7"),
-        ({"features": ("atention",)}, BadInput, "Did you mean 'attention'"),
-        ({"features": ("attention",)}, Incompatible, "not possible with linux-cpu"),
-        ({"arch": "9.0"}, BadInput, "is for CUDA builds"),
-        ({"toolchain": "linux-cuda13", "arch": "6.1"}, Incompatible, "6.1"),
+        ({"target": "onxruntime"}, UsageError, "Did you mean 'onnxruntime'"),
+        ({"target": "onnxruntime==0.1"}, IncompatibleError, "has no source of version 0.1"),
+        ({"source": "debain"}, UsageError, "Did you mean 'debian'"),
+        ({"python": "2.7"}, IncompatibleError, "has no Python 2.7"),
+        ({"features": ("atention",)}, UsageError, "Did you mean 'attention'"),
+        ({"features": ("attention",)}, IncompatibleError, "not possible with linux-cpu"),
+        ({"arch": "9.0"}, UsageError, "is for CUDA builds"),
+        ({"toolchain": "linux-cuda13", "arch": "6.1"}, IncompatibleError, "6.1"),
     ],
 )
 def test_a_bad_choice_is_refused_before_any_download(project, choices, error, expected):
@@ -115,8 +115,8 @@ def test_a_bad_choice_is_refused_before_any_download(project, choices, error, ex
 
 def on_machine(monkeypatch, driver=None, arch=None):
     gpus = (Gpu(name="card", arch=arch),) if arch else ()
-    monkeypatch.setattr(choose, "HOST_OS", "linux")
-    monkeypatch.setattr(choose, "detect_machine", lambda: Machine(os="linux", driver=driver, gpus=gpus))
+    monkeypatch.setattr(resolver, "HOST_OS", "linux")
+    monkeypatch.setattr(resolver, "detect_machine", lambda: Machine(os="linux", driver=driver, gpus=gpus))
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_the_default_toolchain_fits_the_machine(mine, monkeypatch, driver, arch,
 
 def test_a_gpu_machine_never_quietly_gets_the_cpu(mine, monkeypatch):
     on_machine(monkeypatch, "470.57", "7.5")
-    with pytest.raises(Incompatible, match="No toolchain fits"):
+    with pytest.raises(IncompatibleError, match="No toolchain fits"):
         plan_of("mine", "")
     edit(mine, "uses: [cuda]", "")
     assert plan_of("mine", "").label.variant == "cpu"
@@ -145,12 +145,12 @@ def test_native_is_this_machines_gpu(mine, monkeypatch):
     on_machine(monkeypatch, "580.65", "8.9")
     assert plan_of("mine", "linux-cuda13", arch="8.0,native+PTX").label.arch == ("8.0", "8.9+PTX")
     on_machine(monkeypatch)
-    with pytest.raises(MachineLacks, match="needs an NVIDIA GPU"):
+    with pytest.raises(PrerequisiteError, match="needs an NVIDIA GPU"):
         plan_of("mine", "linux-cuda13", arch="native")
 
 
 def test_the_debian_source_is_the_default_even_with_no_apt(project, monkeypatch):
-    monkeypatch.setattr("matchforge.inputs.addresses.APT_FOLDER", project)
+    monkeypatch.setattr("matchforge.inputs.mirrors.APT_DIRECTORY", project)
     assert plan_of("onnxruntime").label.source == "debian"
 
 

@@ -16,12 +16,13 @@ from support.cli import COMMAND, matchforge
 from support.sample import edit, plan_of, tar_of, write
 from support.tools import SHARED_CACHE
 
-from matchforge.build import road
-from matchforge.build.plan import Slots
+from matchforge.build import runner
+from matchforge.build.plan import Placeholders
 from matchforge.build.request import Options
-from matchforge.errors import Failed
+from matchforge.errors import OperationError
 from matchforge.inputs.fetch import fetch
-from matchforge.toolchain.install import install, tools_dir
+from matchforge.toolchain.directories import tools_dir
+from matchforge.toolchain.install import install
 
 pytestmark = [pytest.mark.toolchain, pytest.mark.skipif(sys.platform != "linux", reason="uses linux-cpu")]
 BUILD = ("build", "--target", "tiny", "--toolchain", "linux-cpu", "--json")
@@ -103,8 +104,8 @@ def test_an_edit_after_planning_stops_the_build(changed):
     archive.write_bytes(tar_of({"a": "2"}))
     paths = {"source": "elsewhere/library.c", "recipe": RECIPE / "smoke.py", "new file": "elsewhere/new.h"}
     write(paths.get(changed, "unrelated"), "other")
-    with pytest.raises(Failed, match="changed after the build was planned"):
-        road.build(plan, Options())
+    with pytest.raises(OperationError, match="changed after the build was planned"):
+        runner.build(plan, Options())
 
 
 def test_a_failed_rebuild_hides_the_old_artifact_and_loses_nothing():
@@ -212,8 +213,8 @@ def test_a_damaged_component_is_installed_again(small_tool, empty_cache):
 
 def test_a_tool_that_changes_during_the_compile_fails_the_build(small_tool):
     add_step("bash", "-c", 'echo "#define BIAS 1" > "$0/include/v.h"', "{{ tools.sdk }}")
-    with pytest.raises(Failed, match="include/v.h was changed"):
-        road.build(plan_of("tiny"), Options(compiler_cache="ccache"))
+    with pytest.raises(OperationError, match="include/v.h was changed"):
+        runner.build(plan_of("tiny"), Options(compiler_cache="ccache"))
     assert not list(Path("artifacts").glob("*/manifest.json"))
     assert not [path for path in Path("ccache").glob("?/?/*") if path.is_file()]
 
@@ -230,7 +231,7 @@ def test_text_that_looks_like_a_placeholder_stays_as_typed():
     text = "<work> <tools> <base> <jobs> <ccache> <msvc> <nvcc_threads> <prefix_map> <lt> <<lt>base>"
     step = {"run": ["echo", f"{text} {{{{ jobs }}}}"], "env": {"A": text}, "cwd": "<base>"}
     edit(TARGET, "steps:\n", f"env: {json.dumps({'B': text})}\nsteps:\n  say: {json.dumps(step)}\n")
-    plan, slots = plan_of("tiny"), Slots("/w", "/t", "/c", "/b", 7, 1)
+    plan, slots = plan_of("tiny"), Placeholders("/w", "/t", "/c", "/b", 7, 1)
     command = plan.commands[0].filled(slots)
     assert (command.argv[1], command.env["A"], command.cwd) == (f"{text} 7", text, "/w/<base>")
     assert plan.filled_environment(slots).variables["B"] == text

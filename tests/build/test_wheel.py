@@ -9,7 +9,7 @@ from support.sample import plan_of, write
 
 from matchforge.build.staging import stage
 from matchforge.build.wheel import stage_wheel, wheel_name, write_wheel
-from matchforge.errors import BadInput, Failed
+from matchforge.errors import OperationError, UsageError
 from matchforge.spec.report import RuntimeLibrary
 
 INIT = '"""The docstring."""\nfrom __future__ import annotations\nimport ctypes\nFOUND = ctypes.CDLL("{}")'
@@ -77,9 +77,9 @@ def test_a_wheel_finds_nvidias_libraries_by_itself(project, place):
 @pytest.mark.parametrize(
     ("rule", "error", "expected"),
     [
-        (("*.so", "lib/"), Failed, "left nothing at"),
-        (("*.h", "one.h"), BadInput, "matches 2 files"),
-        (("a.h", "../a.h"), BadInput, "outside the package"),
+        (("*.so", "lib/"), OperationError, "left nothing at"),
+        (("*.h", "one.h"), UsageError, "matches 2 files"),
+        (("a.h", "../a.h"), UsageError, "outside the package"),
     ],
 )
 def test_a_wrong_packaging_rule_is_named(project, rule, error, expected):

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from matchforge.compat.toolchains import fitting_toolchains
 from support.cli import matchforge
 
-from matchforge.compat.check import Combination, check, ensure
-from matchforge.compat.facts import facts, thing
-from matchforge.compat.rules import clashes, rules
-from matchforge.compat.versions import parse_arch, spans
-from matchforge.errors import Incompatible
+from matchforge.compat.check import check, ensure
+from matchforge.compat.combination import Combination
+from matchforge.compat.facts import facts, product_facts
+from matchforge.compat.rules import rules, violations
+from matchforge.errors import IncompatibleError
+from matchforge.versions import parse_arch, spans
 
 REPORTS = yaml.safe_load((Path(__file__).parent / "reports.yaml").read_bytes())
 
@@ -106,7 +107,7 @@ def test_suggests_the_nearest_change_on_each_side():
 
 
 def releases(key, file=None):
-    return st.sampled_from(list(thing(key, file).releases))
+    return st.sampled_from(list(product_facts(key, file).releases))
 
 
 TARGETS = st.one_of(
@@ -138,7 +139,7 @@ def test_every_refusal_has_suggestions_and_each_passes(flags):
         if conflict.level == "refuse":
             assert len(conflict.keys) == 2 and conflict.changes
             for change in conflict.changes:
-                assert all(clash.level != "refuse" for clash in clashes(replace(asked, **change)))
+                assert all(clash.level != "refuse" for clash in violations(replace(asked, **change)))
 
 
 def test_every_rule_has_a_source_and_rows_that_do_not_overlap():
@@ -154,7 +155,7 @@ def test_every_rule_has_a_source_and_rows_that_do_not_overlap():
 
 
 def test_ensure_stops_only_on_a_refusal(capsys):
-    with pytest.raises(Incompatible, match="(?s)CUDA 12.2 needs MSVC.*Use MSVC 14.39"):
+    with pytest.raises(IncompatibleError, match="(?s)CUDA 12.2 needs MSVC.*Use MSVC 14.39"):
         ensure(written("cuda=12.2 msvc=14.41"))
     ensure(written("target=our-own==1.0 cuda=12.4 gcc=13"))
     assert capsys.readouterr().err == ""

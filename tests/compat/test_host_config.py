@@ -8,13 +8,14 @@ import zipfile
 import pytest
 from support.tools import TOOLS
 
-from matchforge.compat.check import Combination, check
-from matchforge.compat.facts import thing
-from matchforge.compat.versions import numbers
+from matchforge.compat.check import check
+from matchforge.compat.combination import Combination
+from matchforge.compat.facts import product_facts
 from matchforge.inputs import conda
 from matchforge.inputs.fetch import fetch
 from matchforge.spec.load import load_toolchain
 from matchforge.spec.names import read_spec, spec_files
+from matchforge.versions import numbers
 
 SPECS = {name: read_spec("toolchain", name)[0].data for name in spec_files("toolchain")}
 WITH_CUDA = {name: spec for name, spec in SPECS.items() if spec.get("cuda")}
@@ -49,13 +50,13 @@ def header_refuses(header, message, macros):
 
 
 def compilers():
-    for release in thing("gcc").releases:
+    for release in product_facts("gcc").releases:
         major, minor = (*numbers(release), 0)[:2]
         yield "gcc", release, "GNU", {"__GNUC__": major, "__GNUC_MINOR__": minor}
-    for release in thing("clang").releases:
+    for release in product_facts("clang").releases:
         major, minor = (*numbers(release), 0)[:2]
         yield "clang", release, "clang", {"__clang_major__": major, "__clang_minor__": minor}
-    for release in thing("msvc").releases:
+    for release in product_facts("msvc").releases:
         major, minor = numbers(release)
         yield "msvc", release, "Microsoft", {"_MSC_VER": 1900 + minor if major == 14 else 1800}
 

@@ -4,12 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matchforge.compat.check import Combination
-from matchforge.compat.combination import read_value
+from matchforge.compat.combination import Combination, read_value
 from matchforge.compat.gpu import why_not_runnable
-from matchforge.compat.rules import clashes
-from matchforge.compat.versions import parse_arch
-from matchforge.errors import BadInput
+from matchforge.compat.rules import violations
+from matchforge.errors import UsageError
+from matchforge.versions import parse_arch
 
 
 @pytest.mark.parametrize(
@@ -42,7 +41,7 @@ def test_architectures():
     assert parse_arch("120f,sm_90a,100-real,compute_75") == ("7.5+PTX", "9.0a", "10.0", "12.0f")
     assert parse_arch("") == ()
     for wrong in ("12", "ampere", "8.6a", "8.60", "8.6;rm"):
-        with pytest.raises(BadInput):
+        with pytest.raises(UsageError):
             parse_arch(wrong)
 
 
@@ -73,8 +72,8 @@ def test_any_text_is_read_or_is_bad_input(text):
         "python",
         "torch",
     ):
-        with suppress(BadInput):
-            found = clashes(Combination(**{"target": "onnxruntime", "cuda": "12.4", key: text}))
+        with suppress(UsageError):
+            found = violations(Combination(**{"target": "onnxruntime", "cuda": "12.4", key: text}))
             assert all(clash.reason for clash in found)
 
 

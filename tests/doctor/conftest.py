@@ -6,13 +6,13 @@ import pytest
 
 from matchforge.diagnose import inventory
 from matchforge.diagnose.doctor import examine_host
-from matchforge.diagnose.driver import Driver
 from matchforge.diagnose.host import Host
-from matchforge.diagnose.interpreter import Interpreter
+from matchforge.machine.driver import Driver
+from matchforge.machine.interpreter import Interpreter
 
 
 class Layout:
-    """A machine made of folders, which doctor examines in place of this one."""
+    """A machine made of directories, which doctor examines in place of this one."""
 
     def __init__(self, root, system):
         self.root, self.os = root, system

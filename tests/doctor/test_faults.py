@@ -1,10 +1,10 @@
-"""Each classic fault is found where it is, and gone once it is mended."""
+"""Each classic fault is found where it is, and gone once it is fixed."""
 
 import pytest
 from audit.samples import elf, fatbin, pe
 
-from matchforge.diagnose.doctor_text import render
-from matchforge.diagnose.driver import Driver
+from matchforge.diagnose.doctor import describe_examination
+from matchforge.machine.driver import Driver
 from matchforge.spec.machine import Gpu, Installed
 
 
@@ -38,7 +38,9 @@ def test_a_healthy_machine_has_no_findings(windows):
         "9.8.0",
         "10.7",
     ]
-    assert "RTX 3090" in render(examination) and "No faults found" in render(examination)
+    assert "RTX 3090" in describe_examination(examination) and "No faults found" in describe_examination(
+        examination
+    )
 
 
 def test_check_runs_over_what_is_installed(windows):

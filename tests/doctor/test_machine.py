@@ -6,9 +6,9 @@ import pytest
 from audit.samples import elf
 from support.cli import matchforge
 
-from matchforge.diagnose.driver import Driver, detect_driver
-from matchforge.diagnose.machine import detect_machine
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
+from matchforge.machine.detect import detect_machine
+from matchforge.machine.driver import Driver, detect_driver
 from matchforge.spec.machine import Gpu, Machine
 
 H200 = "name, compute_cap, driver_version\nNVIDIA H200, 9.0, 580.178.04"
@@ -70,7 +70,7 @@ def test_pytorch_is_read_and_not_imported(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("program", ["no-such-python", "true", __file__])
 def test_what_is_no_interpreter_is_refused(program):
-    with pytest.raises(BadInput, match="interpreter|does not answer"):
+    with pytest.raises(UsageError, match="interpreter|does not answer"):
         detect_machine(Path(program))
 
 

@@ -8,17 +8,19 @@ import pytest
 from audit.samples import elf, fatbin, pe
 from support.cli import matchforge
 
-from matchforge.diagnose import preparation
-from matchforge.diagnose.driver import Driver
-from matchforge.errors import BadInput, MachineLacks
+from matchforge.diagnose import loader_setup
+from matchforge.errors import PrerequisiteError, UsageError
+from matchforge.machine.driver import Driver
 from matchforge.spec.machine import Gpu
 
 LOADER = (files("matchforge.build") / "payload/runtime_loader.py").read_text()
 
 
 def with_loader(home, *libraries):
-    (home / preparation.LOADER).write_text(LOADER.replace("List[str] = []", f"List[str] = {list(libraries)}"))
-    (home / "__init__.py").write_text(f"from . import {preparation.LOADER.removesuffix('.py')}")
+    (home / loader_setup.LOADER).write_text(
+        LOADER.replace("List[str] = []", f"List[str] = {list(libraries)}")
+    )
+    (home / "__init__.py").write_text(f"from . import {loader_setup.LOADER.removesuffix('.py')}")
 
 
 def compare(layout, library, package=None):
@@ -83,7 +85,7 @@ def test_a_built_package_finds_nvidias_wheels_and_another_does_not(linux):
     assert f"It is in {folder}" in compare(linux, library, "demo")[0].fix
     with_loader(library.parent, "libcudart.so.99")
     assert compare(linux, library, "demo") == []
-    assert all(f'"{place}"' in LOADER for place in preparation.LOADER_PLACES)
+    assert all(f'"{place}"' in LOADER for place in loader_setup.LOADER_DIRECTORIES)
 
 
 def test_the_command_names_the_library_and_exits_4(tmp_path):
@@ -94,14 +96,14 @@ def test_the_command_names_the_library_and_exits_4(tmp_path):
 
 
 def test_what_cannot_be_examined_is_said(linux):
-    with pytest.raises(MachineLacks, match="tensorflow is not installed"):
+    with pytest.raises(PrerequisiteError, match="tensorflow is not installed"):
         linux.examine("tensorflow")
     for wrong in (
         linux.root / "nothing.dll",
         linux.write("text.dll", "text"),
         linux.write("pure/a.py").parent,
     ):
-        with pytest.raises(BadInput):
+        with pytest.raises(UsageError):
             linux.examine(wrong)
 
 

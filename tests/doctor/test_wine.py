@@ -22,7 +22,7 @@ SCRIPT = Path(__file__).with_name("under_wine.py")
 
 @pytest.fixture
 def scratch(tmp_path):
-    """pytest keeps its folders, and these hold gigabytes."""
+    """pytest keeps its directories, and these hold gigabytes."""
     yield tmp_path
     remove(tmp_path)
 

@@ -9,18 +9,18 @@ from _ctypes import FreeLibrary
 from contextlib import contextmanager
 from pathlib import Path
 
-from matchforge.diagnose.driver import Driver
 from matchforge.diagnose.host import Host
-from matchforge.diagnose.interpreter import Interpreter
-from matchforge.diagnose.machine import describe
 from matchforge.diagnose.package import diagnose_package
+from matchforge.machine.detect import describe_machine
+from matchforge.machine.driver import Driver
+from matchforge.machine.interpreter import Interpreter
 
 ALTERED_SEARCH_PATH = 8
 
 
 def diagnose(package, python=None):
     host = Host("windows", dict(os.environ), python or Interpreter.of(None))
-    return diagnose_package(host, describe(host.python, Driver()), package)
+    return diagnose_package(host, describe_machine(host.python, Driver()), package)
 
 
 def really_loaded(name, opened, flags):

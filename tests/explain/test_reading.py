@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support.cli import matchforge
 
 from matchforge.diagnose import log_reader
-from matchforge.diagnose.explain import describe, explain_stream
+from matchforge.diagnose.explain import describe_findings, explain_stream
 
 # Only the Chinese words give this one away.
 CHINESE = "开始\nImportError: DLL load failed while importing demo: 动态链接库(DLL)初始化例程失败。\n"
@@ -84,7 +84,7 @@ def test_memory_stays_bounded(piece):
 def test_any_bytes_around_a_fault(before, after):
     found = explain_stream(io.BytesIO(b"log begins here\n" + before + b"\n" + FAULT + after))
     assert "nvcc-arch-unsupported" in [finding.kind for finding in found]
-    assert all(char == "\n" or char.isprintable() for char in describe(found))
+    assert all(char == "\n" or char.isprintable() for char in describe_findings(found))
 
 
 @settings(max_examples=100)

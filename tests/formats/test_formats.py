@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from support.sample import plan_of, write
 
-from matchforge.build.relock import relock
-from matchforge.errors import BadInput
+from matchforge.build.lock import update_locks
+from matchforge.errors import UsageError
 from matchforge.inputs.bundle import Bundle
 from matchforge.smoke.record import SmokeRecord
 from matchforge.spec.load import load_toolchain
@@ -16,7 +16,7 @@ from matchforge.spec.lock import Lock
 from matchforge.spec.machine import Machine
 from matchforge.spec.manifest import Manifest
 from matchforge.store.catalogue import Catalogue
-from matchforge.toolchain.locked import locked_components
+from matchforge.toolchain.components import locked_components
 
 HERE = Path(__file__).parent
 MODELS = {
@@ -51,7 +51,7 @@ def test_it_opens_whole(model, name, encoding):
 @each_sample
 def test_a_newer_format_is_refused(model, name):
     newer = json.loads((HERE / name).read_bytes()) | {"format": model.FORMAT + 1, "new field": 1}
-    with pytest.raises(BadInput, match="Upgrade matchforge"):
+    with pytest.raises(UsageError, match="Upgrade matchforge"):
         model.parse(json.dumps(newer), name)
 
 
@@ -92,7 +92,7 @@ def test_a_teams_lock_from_the_first_release_still_plans(released_team, target, 
 
 def test_locking_again_changes_nothing_of_such_a_lock(released_team):
     for target, toolchain in (("ort-more", ""), ("ort-mirror", ""), ("", "fewer-packages"), ("", "with-mfc")):
-        assert not any(relock(target, toolchain, refresh=False).values())
+        assert not any(update_locks(target, toolchain, refresh=False).values())
 
 
 @pytest.mark.parametrize(
@@ -148,10 +148,10 @@ def test_a_lock_from_a_later_release_gives_the_same_build(released_team):
 def test_the_same_entry_in_a_spec_stays_strict(project, entry):
     text = f"os: linux\ncompiler: gcc\npythons: [3.12]\ncomponents: {{a: {{files: [{entry}]}}}}"
     write("pipelines/toolchains/mine.yaml", text)
-    with pytest.raises(BadInput, match="unknown key"):
+    with pytest.raises(UsageError, match="unknown key"):
         load_toolchain("mine")
 
 
 def test_a_misspelt_key_in_a_machine_file_is_not_taken_for_a_later_one():
-    with pytest.raises(BadInput, match="Did you mean 'gpus'"):
+    with pytest.raises(UsageError, match="Did you mean 'gpus'"):
         Machine.parse('{"format": 1, "os": "linux", "gpu": [{"name": "A10", "arch": "8.6"}]}', "machine.json")

@@ -1,4 +1,4 @@
-"""Artifacts for this machine's GPU: taken from the folder MATCHFORGE_TEST_ARTIFACTS names, else built.
+"""Artifacts for this machine's GPU: taken from the directory MATCHFORGE_TEST_ARTIFACTS names, else built.
 
 A build needs MATCHFORGE_ACCEPT_LICENSES=1. onnxruntime takes hours, so it is only ever taken.
 """
@@ -13,7 +13,7 @@ from support.cli import matchforge
 from support.smoke import build
 
 from matchforge.compat.gpu import why_not_runnable
-from matchforge.diagnose.machine import detect_machine
+from matchforge.machine.detect import detect_machine
 from matchforge.spec.manifest import read_manifest
 
 

@@ -12,8 +12,11 @@ from support.sample import edit, plan_of, tar_of, write
 from support.servers import serve_folder
 
 import docker
-from matchforge.build import container_run, road
+from matchforge.build import runner
+from matchforge.build.artifact import write_artifact
+from matchforge.build.executors import container
 from matchforge.build.request import Options
+from matchforge.errors import OperationError
 
 pytestmark = pytest.mark.system
 IMAGE = ("image", "--toolchain", "linux-cpu", "--python", "3.12", "--uses", "none", "--json")
@@ -70,7 +73,7 @@ def test_warp_ctc_is_the_same_from_a_container_and_from_the_host(image, tmp_path
     plan = plan_of("warp-ctc")
     # Each has an empty compiler cache, so that neither is handed the other's objects.
     inside, outside = (
-        road.build(plan, Options(out=name, executor=name, compiler_cache=str(tmp_path / name)))
+        runner.build(plan, Options(out=name, executor=name, compiler_cache=str(tmp_path / name)))
         for name in ("docker", "host")
     )
     assert f"image: {image}" in (inside.folder / "build.log").read_text()
@@ -79,7 +82,9 @@ def test_warp_ctc_is_the_same_from_a_container_and_from_the_host(image, tmp_path
     assert [file.name.rsplit(".", 1)[1] for file in inside.manifest.files] == ["whl", "gz"]
     assert inside.manifest.files == outside.manifest.files
 
-    again = road.build(plan, Options(out="again", executor="docker", compiler_cache=str(tmp_path / "docker")))
+    again = runner.build(
+        plan, Options(out="again", executor="docker", compiler_cache=str(tmp_path / "docker"))
+    )
     assert again.compiler_cache["hits"] > inside.compiler_cache["hits"]
     assert again.manifest.files == inside.manifest.files
 
@@ -109,15 +114,17 @@ print("seen", json.dumps(seen))
 def test_files_are_written_as_the_user(library, tmp_path, monkeypatch):
     """The tests run as root, so the container is told that the user is another."""
     add_step("import os; os.system('echo > {{ work }}/tmp/made'); raise SystemExit(1)")
-    monkeypatch.setattr(container_run.os, "getuid", lambda: 4321)
-    monkeypatch.setattr(container_run.os, "getgid", lambda: 8765)
+    monkeypatch.setattr(container.os, "getuid", lambda: 4321)
+    monkeypatch.setattr(container.os, "getgid", lambda: 8765)
     previous = os.umask(0)
     try:
-        with pytest.raises(road.Failed) as failure:
-            road.build(plan_of("my-lib"), Options(executor="docker", compiler_cache=str(tmp_path / "ccache")))
+        with pytest.raises(OperationError) as failure:
+            runner.build(
+                plan_of("my-lib"), Options(executor="docker", compiler_cache=str(tmp_path / "ccache"))
+            )
     finally:
         os.umask(previous)
-    made = Path(failure.value.fix.split("The work folder, ")[1].split(", stays")[0], "tmp/made").stat()
+    made = Path(failure.value.fix.split("The work directory, ")[1].split(", stays")[0], "tmp/made").stat()
     assert (made.st_uid, made.st_gid) == (4321, 8765)
 
 
@@ -143,16 +150,16 @@ def test_an_interrupted_build_leaves_no_container(library, engine, blow):
 
 def test_on_its_own_disk_only_the_results_come_out(library, monkeypatch):
     """The way of Windows containers, on a Linux engine."""
-    mounted = road.build(plan_of("my-lib"), Options(out="mounted", executor="docker"))
-    monkeypatch.setattr(container_run.Layout, "of", lambda _: container_run.Layout("/opt/matchforge", True))
+    mounted = runner.build(plan_of("my-lib"), Options(out="mounted", executor="docker"))
+    monkeypatch.setattr(container.Layout, "of", lambda _: container.Layout("/opt/matchforge", True))
     left = []
-    package = road.write_artifact
+    package = write_artifact
     monkeypatch.setattr(
-        road,
+        runner,
         "write_artifact",
         lambda plan, work, *rest: left.extend(work.rglob("*")) or package(plan, work, *rest),
     )
-    copied = road.build(plan_of("my-lib"), Options(out="copied", executor="docker"))
+    copied = runner.build(plan_of("my-lib"), Options(out="copied", executor="docker"))
     assert copied.manifest.files == mounted.manifest.files and copied.compiler_cache
     assert left and not [path for path in left if path.suffix == ".o"]
 

@@ -7,7 +7,7 @@ import pytest
 from support.cli import matchforge
 from support.servers import QuietFiles, serve
 
-from matchforge.errors import MachineLacks
+from matchforge.errors import PrerequisiteError
 from matchforge.images.limits import GIB, isolation, memory_gib
 from matchforge.spec.settings import Images
 
@@ -38,9 +38,9 @@ def test_isolation_follows_the_two_builds(host, image, setting, expected):
 
 
 def test_builds_that_cannot_go_together_name_the_setting():
-    with pytest.raises(MachineLacks, match="images.base.windows"):
+    with pytest.raises(PrerequisiteError, match="images.base.windows"):
         chosen(SERVER_2019, SERVER_2022)
-    with pytest.raises(MachineLacks, match="images.isolation"):
+    with pytest.raises(PrerequisiteError, match="images.isolation"):
         chosen(SERVER_2022, SERVER_2019, "process")
 
 
@@ -62,7 +62,7 @@ def test_memory_is_most_of_what_is_free_and_enough_for_the_installer(free, setti
 
 @pytest.fixture
 def lacking(project, empty_cache):
-    """Runs a command against an engine's address, and returns the remedy that comes with exit code 4."""
+    """Runs a command against an engine's URL, and returns the remedy that comes with exit code 4."""
 
     def run(command, host):
         env = {"DOCKER_HOST": host, "DOCKER_CONFIG": project, "DOCKER_TLS_VERIFY": "", "DOCKER_CERT_PATH": ""}

@@ -13,9 +13,9 @@ from support.docker_engine import wait_until
 from support.sample import edit, write
 from support.tools import conda_env
 
-from matchforge.errors import BadInput, Failed
+from matchforge.errors import OperationError, UsageError
 from matchforge.images.machine import PLUGINS, MachineImage
-from matchforge.images.make import Order, make_image
+from matchforge.images.make import ImageRequest, make_image
 from matchforge.spec.load import load_toolchain
 from matchforge.spec.names import spec_files
 
@@ -62,7 +62,7 @@ def packer(tmp_path, monkeypatch):
 
 
 def render(toolchain, source, **flags):
-    make_image(Order(toolchain, "packer", "out", source=source, **flags))
+    make_image(ImageRequest(toolchain, "packer", "out", source=source, **flags))
     Path("out", PLUGINS).unlink(missing_ok=True)
 
 
@@ -84,14 +84,14 @@ def test_validation_reads_the_arguments_of_builder_and_provisioners(packer):
 
 
 def test_the_files_are_as_packer_formats_them(packer):
-    make_image(Order("windows-cpu", "packer", "out"))
+    make_image(ImageRequest("windows-cpu", "packer", "out"))
     checked = packer("fmt", "-check", "-diff", "out")
     assert checked.returncode == 0, checked.stdout
 
 
 @pytest.mark.parametrize("toolchain", [*WINDOWS, "linux-cpu"])
 def test_hadolint_accepts_the_dockerfile(toolchain):
-    make_image(Order(toolchain, "docker", "out"))
+    make_image(ImageRequest(toolchain, "docker", "out"))
     argv = [Path(sys.executable).with_name("hadolint"), "--format=json", "out/Dockerfile"]
     assert json.loads(subprocess.run(argv, capture_output=True).stdout) == []
 
@@ -120,7 +120,7 @@ def build_locally(packer, empty_cache, monkeypatch):
 
     monkeypatch.setattr(MachineImage, "files", local)
     return lambda **flags: make_image(
-        Order("windows-cuda12", "packer", source="machine", accept_licenses=True, **flags)
+        ImageRequest("windows-cuda12", "packer", source="machine", accept_licenses=True, **flags)
     )
 
 
@@ -139,10 +139,10 @@ def test_a_build_gets_the_upload_and_the_users_text_and_is_recorded(build_locall
 
 
 def test_a_missing_variable_or_a_failed_step_records_no_image(build_locally, capfd):
-    with pytest.raises(BadInput, match="--var NAME=VALUE"):
+    with pytest.raises(UsageError, match="--var NAME=VALUE"):
         build_locally()
     assert 'Unset variable "script"' in capfd.readouterr().err
-    with pytest.raises(Failed, match="packer build ended with code 1"):
+    with pytest.raises(OperationError, match="packer build ended with code 1"):
         build_locally(var=["script=exit 3"])
     assert [path.suffix for path in Path("artifacts/images").glob("windows-*")] == [".log"]
 

@@ -8,11 +8,11 @@ import pytest
 from support.cli import matchforge
 from support.sample import write
 
-from matchforge.errors import BadInput, Failed, Incompatible, MachineLacks
+from matchforge.errors import IncompatibleError, OperationError, PrerequisiteError, UsageError
 from matchforge.images import packer, registry
 from matchforge.images.contents import choose_contents
 from matchforge.images.dockerfile import DockerImage
-from matchforge.images.make import Order, make_image
+from matchforge.images.make import ImageRequest, make_image
 from matchforge.spec.load import load_toolchain
 from matchforge.spec.settings import Images
 
@@ -21,7 +21,7 @@ TEXT = 'it\'s "$HOME" ${x} %{y} `id` 100% 项目\nRUN next'
 
 
 def render(toolchain, kind, folder="out", **flags):
-    made = make_image(Order(toolchain, kind, folder, **flags))
+    made = make_image(ImageRequest(toolchain, kind, folder, **flags))
     return {name: Path(folder, name).read_text(encoding="utf-8") for name in made["files"]}
 
 
@@ -83,7 +83,7 @@ def test_an_old_visual_studio_keeps_its_installer():
 
 def test_the_tag_follows_the_contents_and_the_base_but_not_the_mirrors():
     def tag(**flags):
-        return make_image(Order("windows-cuda12", "docker", "out", **flags))["image"]
+        return make_image(ImageRequest("windows-cuda12", "docker", "out", **flags))["image"]
 
     assert len({usual := tag(), tag(python="3.12"), tag(uses="cuda"), tag(base="other:1")}) == 4
     write("matchforge.yaml", "mirrors: {files: 'https://files.example.invalid'}")
@@ -116,28 +116,28 @@ def test_a_users_text_is_data_for_powershell_and_never_reaches_a_template(driver
 
 @pytest.mark.parametrize("text", ['"', "'", "$x", "%x%", "`", "\n", "\nRUN x", " AS x"])
 def test_a_users_text_that_would_be_code_in_a_dockerfile_is_refused(text):
-    with pytest.raises(BadInput, match="not the name of an image"):
+    with pytest.raises(UsageError, match="not the name of an image"):
         render("windows-cpu", "docker", base=f"base:1{text}")
-    with pytest.raises(BadInput, match="a name of letters"):
+    with pytest.raises(UsageError, match="a name of letters"):
         render(own_toolchain("odd", components={f"x{text}": {"write": {"a": "b"}}}), "docker")
 
 
 @pytest.mark.parametrize(
     ("order", "message"),
     [
-        (Order("windows-cpu", "paker"), "Did you mean 'packer'"),
-        (Order("windows-cpu", "packer", push=True), "--push does not apply"),
-        (Order("windows-cpu", "host"), "--render DIR"),
-        (Order("windows-cpu", "packer", source="amazon"), "Did you mean 'amazon-ebs'"),
-        (Order("windows-cpu", "packer", var=["region"]), "NAME=VALUE"),
-        (Order("windows-cpu", "packer", var=["password=x"]), "PKR_VAR_password"),
-        (Order("windows-cuda12", "docker", uses="cudn"), "Did you mean 'cudnn'"),
-        (Order("linux-cpu", "packer"), "Machine images are for Windows"),
-        (Order("system", "docker"), "not locked"),
+        (ImageRequest("windows-cpu", "paker"), "Did you mean 'packer'"),
+        (ImageRequest("windows-cpu", "packer", push=True), "--push does not apply"),
+        (ImageRequest("windows-cpu", "host"), "--render DIR"),
+        (ImageRequest("windows-cpu", "packer", source="amazon"), "Did you mean 'amazon-ebs'"),
+        (ImageRequest("windows-cpu", "packer", var=["region"]), "NAME=VALUE"),
+        (ImageRequest("windows-cpu", "packer", var=["password=x"]), "PKR_VAR_password"),
+        (ImageRequest("windows-cuda12", "docker", uses="cudn"), "Did you mean 'cudnn'"),
+        (ImageRequest("linux-cpu", "packer"), "Machine images are for Windows"),
+        (ImageRequest("system", "docker"), "not locked"),
     ],
 )
 def test_a_wrong_order_gets_the_next_step(order, message):
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(UsageError, match=message):
         make_image(order)
 
 
@@ -145,12 +145,12 @@ def test_a_driver_is_locked_once_and_then_held_to_its_hash(driver_file):
     first = render("windows-cuda12", "packer", driver=str(driver_file))
     assert "Install-Driver.ps1" in first["build.pkr.hcl"] and render("windows-cuda12", "packer") == first
     driver_file.write_text("another")
-    with pytest.raises(Failed, match="not the file that was locked"):
+    with pytest.raises(OperationError, match="not the file that was locked"):
         render("windows-cuda12", "packer", driver=str(driver_file))
 
 
 def test_a_driver_too_old_for_the_toolchain_is_not_locked():
-    with pytest.raises(Incompatible):
+    with pytest.raises(IncompatibleError):
         render("windows-cuda13", "packer", driver=str(write("472.12-desktop.exe", "old")))
     assert not Path("pipelines").exists()
 
@@ -158,16 +158,16 @@ def test_a_driver_too_old_for_the_toolchain_is_not_locked():
 def test_build_tools_are_pushed_only_to_a_registry_that_is_called_private():
     image = DockerImage.on_base(choose_contents(load_toolchain("windows-cpu")))
     registry.ensure_pushable(image, Images(registry="example.invalid/team", registry_is_private=True))
-    with pytest.raises(BadInput, match="may not be published"):
+    with pytest.raises(UsageError, match="may not be published"):
         registry.ensure_pushable(image, Images(registry="example.invalid/team"))
-    with pytest.raises(BadInput, match="does not name a registry"):
+    with pytest.raises(UsageError, match="does not name a registry"):
         registry.ensure_pushable(image, Images(registry="team", registry_is_private=True))
 
 
 def test_without_packer_the_machine_lacks_it(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(MachineLacks, match="--render"):
-        make_image(Order("windows-cpu", "packer"))
+    with pytest.raises(PrerequisiteError, match="--render"):
+        make_image(ImageRequest("windows-cpu", "packer"))
 
 
 def test_an_amazon_build_installs_the_plugin_and_records_the_image(monkeypatch):
@@ -181,7 +181,7 @@ def test_an_amazon_build_installs_the_plugin_and_records_the_image(monkeypatch):
 
     monkeypatch.setattr(packer, "find_packer", lambda: "packer")
     monkeypatch.setattr(packer.process, "stream", stand_in)
-    made = make_image(Order("windows-cpu", "packer", var=[f"region={TEXT}"], accept_licenses=True))
+    made = make_image(ImageRequest("windows-cpu", "packer", var=[f"region={TEXT}"], accept_licenses=True))
     flag = f"-var=region={TEXT}"
     assert calls == [["init", "."], ["validate", flag, "."], ["build", flag, "."]]
     record = json.loads(Path(made["record"]).read_text())

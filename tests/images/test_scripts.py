@@ -14,11 +14,11 @@ from support.sample import edit, tar_of, write
 from support.servers import serve
 from support.tools import conda_env
 
-from matchforge.build.relock import relock
+from matchforge.build.lock import update_locks
 from matchforge.files import hash_file, hash_folder, remove, walk_files
 from matchforge.images.contents import choose_contents
-from matchforge.images.make import Order, make_image
-from matchforge.images.provision import input_places
+from matchforge.images.make import ImageRequest, make_image
+from matchforge.images.provision import input_paths
 from matchforge.inputs.fetch import fetch
 from matchforge.spec.load import load_toolchain
 from matchforge.toolchain.install import lay_out
@@ -34,7 +34,7 @@ _DRIVER = "580.88-it's 100% $x.exe"
 
 
 class Site:
-    """A Windows machine, a file server, and a team's folder with the toolchain `mini`."""
+    """A Windows machine, a file server, and a team's directory with the toolchain `mini`."""
 
     def __init__(self, wine, stand_ins, address):
         self.wine, self.stand_ins, self.address = wine, stand_ins, address
@@ -62,7 +62,7 @@ class Site:
     def render(self, folder, only=None, **flags):
         """`only` leaves one component, for a quick run."""
         place = Path(f"{folder} [it's $x 100%]")
-        make_image(Order("mini", "host", str(place), **flags))
+        make_image(ImageRequest("mini", "host", str(place), **flags))
         for component in place.glob("components/*") if only else ():
             if not component.name.startswith(only):
                 remove(component)
@@ -145,7 +145,7 @@ def _write_specs(site, folder):
         "runner.zip", zip_of({"bin/Runner.Listener.exe": site.stand_ins.exe("listener")}), size=None
     )
     write("pipelines/images/images.yaml", json.dumps({"runner": runner}))
-    relock("", "mini", refresh=False)
+    update_locks("", "mini", refresh=False)
     packages = [entry for component in _contents().components for entry in component.packages]
     for entry, path in fetch(packages).items():
         (link := folder / "served/conda" / entry.conda).parent.mkdir(parents=True, exist_ok=True)
@@ -303,7 +303,7 @@ def test_the_docker_executor_runs_a_plan_in_such_a_machine(site, first_run, tmp_
     }
     write("pipelines/targets/probe/target.yaml", json.dumps(target))
     write("pipelines/targets/probe/smoke.py", "")
-    relock("probe", "", refresh=False)
+    update_locks("probe", "", refresh=False)
     write((work := tmp_path / "work") / "src/a", "")
     (site.tools.parent / "exchange").symlink_to(work)
     seen = json.loads(
@@ -348,11 +348,13 @@ def test_payloads_conda_packages_and_import_libraries_need_no_installer_or_7zip(
             "MATCHFORGE_SETTINGS",
             str(write(tmp_path / "settings.yaml", f"mirrors: {{nuget: '{site.address}/nuget'}}")),
         )
-        relock("", "portable", refresh=False)
+        update_locks("", "portable", refresh=False)
         chosen = choose_contents(load_toolchain("portable"), uses=["cuda"]).components
-        make_image(Order("portable", "host", str(folder := Path("portable [it's $x 100%]")), uses="cuda"))
+        make_image(
+            ImageRequest("portable", "host", str(folder := Path("portable [it's $x 100%]")), uses="cuda")
+        )
         paths = fetch(entry for component in chosen for entry in component.inputs)
-    for place, entry in input_places(chosen).items():
+    for place, entry in input_paths(chosen).items():
         (folder / place).parent.mkdir(parents=True, exist_ok=True)
         (folder / place).symlink_to(paths[entry])
     site.stand_ins.calls.clear()

@@ -9,13 +9,13 @@ import sys
 from pathlib import Path
 
 import docker
-from matchforge.build import container
-from matchforge.build.choose import Chooser
-from matchforge.build.executor import Job
+from matchforge.build.executors.base import CompileJob
+from matchforge.build.executors.docker import DockerExecutor
 from matchforge.build.plan import make_plan
 from matchforge.build.request import Options, Request
+from matchforge.build.resolver import Resolver
 from matchforge.images.engine import Engine
-from matchforge.images.obtain import Supplier
+from matchforge.images.provider import ImageProvider
 
 
 class StandIn(docker.APIClient):
@@ -54,10 +54,10 @@ class StandIn(docker.APIClient):
 
 
 info = {"OSType": "windows", "OSVersion": "10.0.20348", "NCPU": 1, "MemTotal": 4 << 30}
-executor = container.DockerExecutor()
-executor._supplier = Supplier(Engine(StandIn("tcp://127.0.0.1:9", version="1.41"), info))
+executor = DockerExecutor()
+executor._supplier = ImageProvider(Engine(StandIn("tcp://127.0.0.1:9", version="1.41"), info))
 executor._image = "image"
-plan = make_plan(Chooser().choose(Request("probe", "mini")))
+plan = make_plan(Resolver().choose(Request("probe", "mini")))
 work = Path(sys.argv[1])
-executor.run(Job(plan, Options(), work, work.with_name("ccache"), work.with_name("log")))
+executor.run(CompileJob(plan, Options(), work, work.with_name("ccache"), work.with_name("log")))
 print(json.dumps(StandIn.seen))

@@ -6,9 +6,9 @@ import zipfile
 import pytest
 from support.sample import tar_of
 
-from matchforge.errors import BadInput
+from matchforge.archives.unpack import unpack
+from matchforge.errors import UsageError
 from matchforge.files import walk_files
-from matchforge.inputs.archives import unpack
 
 FILE, SYMLINK, HARDLINK = tarfile.REGTYPE, tarfile.SYMTYPE, tarfile.LNKTYPE
 REAL_LINKS = pytest.mark.skipif(os.name == "nt", reason="links are copied on Windows")
@@ -47,7 +47,7 @@ def names(folder):
 def test_nothing_is_written_outside(tmp_path, members):
     (tmp_path / "secret").write_text("secret")
     filled = [(name.format(tmp=tmp_path), kind, link.format(tmp=tmp_path)) for name, kind, link in members]
-    with pytest.raises(BadInput, match="leads outside"):
+    with pytest.raises(UsageError, match="leads outside"):
         unpack(make_tar(tmp_path / "bad.tar", filled), tmp_path / "dest")
     assert names(tmp_path) == ["bad.tar", "secret"]
 
@@ -55,7 +55,7 @@ def test_nothing_is_written_outside(tmp_path, members):
 def test_a_zip_cannot_lead_outside_either(tmp_path):
     with zipfile.ZipFile(tmp_path / "bad.zip", "w") as archive:
         archive.writestr("../../outside", "x")
-    with pytest.raises(BadInput, match="leads outside"):
+    with pytest.raises(UsageError, match="leads outside"):
         unpack(tmp_path / "bad.zip", tmp_path / "dest")
     assert names(tmp_path) == ["bad.zip"]
 
@@ -80,7 +80,7 @@ def test_one_folder_of_a_deb(tmp_path):
     (tmp_path / "a.deb").write_bytes(b"!<arch>\n" + b"".join(members))
     unpack(tmp_path / "a.deb", tmp_path / "dest", "usr/include/a")
     assert names(tmp_path / "dest") == ["a.h"]
-    with pytest.raises(BadInput, match="no folder usr/lib"):
+    with pytest.raises(UsageError, match="no directory usr/lib"):
         unpack(tmp_path / "a.deb", tmp_path / "dest", "usr/lib")
 
 
@@ -89,7 +89,7 @@ def test_one_folder_of_a_deb(tmp_path):
 )
 def test_a_damaged_archive_leaves_nothing(tmp_path, content):
     (tmp_path / "a").write_bytes(content)
-    with pytest.raises(BadInput, match="damaged"):
+    with pytest.raises(UsageError, match="damaged"):
         unpack(tmp_path / "a", tmp_path / "dest")
     assert names(tmp_path) == ["a"]
 
@@ -98,7 +98,7 @@ def test_a_bomb_is_refused_by_its_declared_size(tmp_path):
     member = tarfile.TarInfo("huge")
     member.size = 1 << 40
     (tmp_path / "bomb.tar").write_bytes(member.tobuf(tarfile.GNU_FORMAT) + bytes(1024))
-    with pytest.raises(BadInput, match="more than 64 GiB"):
+    with pytest.raises(UsageError, match="more than 64 GiB"):
         unpack(tmp_path / "bomb.tar", tmp_path / "dest")
 
 
@@ -111,6 +111,6 @@ def test_a_zip_with_any_byte_changed_unpacks_or_is_refused(tmp_path, method):
         path.write_bytes(whole[:at] + b"\xff" + whole[at + 1 :])
         try:
             unpack(path, tmp_path / str(at))
-        except BadInput:
+        except UsageError:
             refused += 1
     assert 0 < refused < len(whole)

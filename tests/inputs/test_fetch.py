@@ -10,8 +10,8 @@ from packageurl.contrib.purl2url import get_download_url
 from support.sample import write
 from support.servers import serve, serve_folder
 
-from matchforge.errors import Failed, MachineLacks
-from matchforge.inputs import addresses, cache, transfer
+from matchforge.errors import OperationError, PrerequisiteError
+from matchforge.inputs import cache, http, mirrors
 from matchforge.inputs.fetch import fetch
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings
@@ -24,7 +24,7 @@ pytestmark = pytest.mark.usefixtures("project", "empty_cache")
 
 @pytest.fixture(autouse=True)
 def no_backoff(monkeypatch):
-    monkeypatch.setattr(transfer, "BACKOFF", tenacity.wait_none())
+    monkeypatch.setattr(http, "BACKOFF", tenacity.wait_none())
 
 
 def server(*faults, ranges=True, before=lambda: None):
@@ -72,9 +72,9 @@ def test_a_server_that_cannot_resume_sends_it_all_again():
 
 
 def test_the_next_run_carries_on_after_the_retries_run_out():
-    running, seen = server("cut", *[500] * (transfer.ATTEMPTS - 1))
+    running, seen = server("cut", *[500] * (http.ATTEMPTS - 1))
     with running as address:
-        with pytest.raises(Failed, match="Run again to resume"):
+        with pytest.raises(OperationError, match="Run again to resume"):
             fetched(entry(address))
         assert not cache.entry_path(entry(address)).exists()
         assert fetched(entry(address)) == CONTENT
@@ -83,14 +83,14 @@ def test_the_next_run_carries_on_after_the_retries_run_out():
 
 def test_a_missing_file_is_not_retried():
     running, seen = server(404)
-    with running as address, pytest.raises(Failed, match="404"):
+    with running as address, pytest.raises(OperationError, match="404"):
         fetched(entry(address))
     assert len(seen) == 1
 
 
 def test_a_wrong_hash_shows_both_and_never_enters_the_cache(empty_cache):
     running, _ = server()
-    with running as address, pytest.raises(Failed, match=f"(?s)expected {'a' * 64}.*found +{SHA256}"):
+    with running as address, pytest.raises(OperationError, match=f"(?s)expected {'a' * 64}.*found +{SHA256}"):
         fetched(entry(address, sha256="a" * 64))
     assert not list(empty_cache.rglob("thing.bin"))
 
@@ -117,13 +117,13 @@ def test_downloads_run_side_by_side():
 def test_no_network_is_the_machines_lack_and_shows_no_password():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        with pytest.raises(MachineLacks) as caught:
+        with pytest.raises(PrerequisiteError) as caught:
             fetched(entry("", url=f"http://me:hunter2@127.0.0.1:{closed.getsockname()[1]}/a?token=hunter2"))
     assert "hunter2" not in str(caught.value)
 
 
 def test_offline_names_every_missing_input():
-    with pytest.raises(MachineLacks, match="(?s)one.zip.*two.zip"):
+    with pytest.raises(PrerequisiteError, match="(?s)one.zip.*two.zip"):
         fetch([entry("http://127.0.0.1:1", file=name) for name in ("one.zip", "two.zip")], offline=True)
 
 
@@ -147,7 +147,7 @@ def test_the_same_lock_works_behind_a_mirror(project, mirror, place, fields):
 
 def test_a_file_behind_a_login_is_asked_for_by_name_and_place(project):
     wanted = Input(name="sdk", supplied="log in at the vendor's site", file="sdk.zip", sha256=SHA256)
-    with pytest.raises(MachineLacks, match="(?s)log in at the vendor's site.*supplied.sdk.zip"):
+    with pytest.raises(PrerequisiteError, match="(?s)log in at the vendor's site.*supplied.sdk.zip"):
         fetched(wanted)
     write("supplied/sdk.zip", "").write_bytes(CONTENT)
     assert fetched(wanted, offline=True) == CONTENT
@@ -166,6 +166,6 @@ def test_a_file_behind_a_login_is_asked_for_by_name_and_place(project):
 )
 def test_the_debian_mirror_comes_from_apt(project, monkeypatch, name, text, expected):
     write(project / "sources.list.d" / name, text)
-    monkeypatch.setattr(addresses, "APT_FOLDER", project)
+    monkeypatch.setattr(mirrors, "APT_FOLDER", project)
     default = get_download_url("pkg:deb/debian/hello@1").partition("/pool/")[0]
-    assert default.endswith("/debian") and addresses.debian_mirror(Settings()) == (expected or default)
+    assert default.endswith("/debian") and mirrors.debian_mirror(Settings()) == (expected or default)

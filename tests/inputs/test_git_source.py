@@ -11,11 +11,11 @@ from support import require
 from support.sample import edit, plan_of, write
 from support.servers import serve, serve_folder
 
-from matchforge.build.gather import gather
-from matchforge.build.relock import relock
+from matchforge.build.fetch import fetch_plan
+from matchforge.build.lock import update_locks
 from matchforge.build.request import Options
-from matchforge.build.workspace import fill_work_folder
-from matchforge.errors import Failed
+from matchforge.build.workspace import fill_work_directory
+from matchforge.errors import OperationError
 from matchforge.files import walk_files
 
 TARGET = """\
@@ -94,14 +94,14 @@ def upstream(project, empty_cache):
 
 
 def unpacked(work, offline=False, **choices):
-    plan, paths = gather(plan_of("lib", **choices), Options(offline=offline), [])
+    plan, paths = fetch_plan(plan_of("lib", **choices), Options(offline=offline), [])
     work.mkdir()
-    fill_work_folder(plan, plan.sources, paths, work)
+    fill_work_directory(plan, plan.sources, paths, work)
     return {name: path.read_text() for name, path in walk_files(work / "src")}
 
 
 def test_the_commit_its_submodule_and_its_dependencies_are_fetched_ahead(upstream, tmp_path):
-    relock("lib", "", refresh=False)
+    update_locks("lib", "", refresh=False)
     assert {entry.name: entry.pin for entry in plan_of("lib").inputs[:2]} == {"lib": "commit", "zlib": "sha1"}
     files = unpacked(tmp_path / "online")
     assert list(files) == UNPACKED
@@ -110,22 +110,22 @@ def test_the_commit_its_submodule_and_its_dependencies_are_fetched_ahead(upstrea
 
 
 def test_a_local_checkout_brings_its_own_list(upstream, tmp_path):
-    relock("lib", "", refresh=False)
+    update_locks("lib", "", refresh=False)
     files = unpacked(tmp_path / "work", source="forge/team/lib")
     assert (files["lib.c"], files["mirror/files.invalid/z/v1.zip"]) == ("newer", "zlib")
 
 
 def test_a_commit_that_is_not_there_is_named(upstream):
     edit("pipelines/targets/lib/target.yaml", upstream, "1" * 40)
-    with pytest.raises(Failed, match="Cannot get commit 1111"):
-        relock("lib", "", refresh=False)
+    with pytest.raises(OperationError, match="Cannot get commit 1111"):
+        update_locks("lib", "", refresh=False)
 
 
 def test_a_commit_is_good_from_a_fork(upstream, tmp_path):
-    relock("lib", "", refresh=False)
+    update_locks("lib", "", refresh=False)
     shutil.rmtree(tmp_path / "cache")
     os.rename("forge/team/lib", "forge/team/fork")
-    with pytest.raises(Failed, match="The source lib-.* is gone"):
+    with pytest.raises(OperationError, match="The source lib-.* is gone"):
         unpacked(tmp_path / "gone")
     edit("pipelines/targets/lib/target.yaml", "commit:", 'also: ["https://forge.invalid/team/fork"], commit:')
     assert unpacked(tmp_path / "work")["lib.c"] == "pinned"

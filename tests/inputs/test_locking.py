@@ -7,15 +7,14 @@ import pytest
 from support.sample import edit, write
 from support.servers import serve_folder
 
-from matchforge.build.lockable import target_parts
-from matchforge.build.relock import relock
-from matchforge.errors import BadInput, Incompatible
+from matchforge.build.lock import target_lock_requests, update_locks
+from matchforge.errors import IncompatibleError, UsageError
+from matchforge.inputs.lock_requests import wheels_request
 from matchforge.inputs.locking import update_lock
-from matchforge.inputs.parts import wheels_part
 from matchforge.spec.load import load_target, load_toolchain
 from matchforge.spec.lock import Lock
 from matchforge.spec.names import spec_files
-from matchforge.toolchain.locked import locked_components, toolchain_parts
+from matchforge.toolchain.components import locked_components, toolchain_lock_requests
 
 TOOLCHAIN = "pipelines/toolchains/mine.yaml"
 pytestmark = pytest.mark.usefixtures("project", "empty_cache")
@@ -26,7 +25,7 @@ def toolchain_with(file):
 
 
 def lock():
-    return next(iter(relock("", "mine", refresh=False).values()))
+    return next(iter(update_locks("", "mine", refresh=False).values()))
 
 
 def locked_file():
@@ -40,7 +39,7 @@ def test_edit_lock_review_and_a_stale_lock_is_noticed(project):
         toolchain_with(f"{{name: sdk, url: '{address}/sdk-1.zip'}}")
         assert lock() == ["sdk: + sdk-1.zip"]
         edit(TOOLCHAIN, "sdk-1", "sdk-2")
-        with pytest.raises(BadInput, match="(?s)stale.*matchforge lock --toolchain mine"):
+        with pytest.raises(UsageError, match="(?s)stale.*matchforge lock --toolchain mine"):
             locked_file()
         assert lock() == ["sdk: - sdk-1.zip", "sdk: + sdk-2.zip"]
     assert (locked_file().sha256, locked_file().pin) == (hashlib.sha256(b"two").hexdigest(), "sha256")
@@ -71,7 +70,7 @@ def index_with(wheels):
 
 
 def locked_wheels(requirements, os, python):
-    part = wheels_part("build", requirements, os, python)
+    part = wheels_request("build", requirements, os, python)
     update_lock(load_toolchain("mine"), [part])
     return [entry.filename for entry in part.locked_in(load_toolchain("mine")).inputs]
 
@@ -94,15 +93,16 @@ def test_wheels_are_chosen_for_the_other_machine_not_for_this_one():
     ]
     assert locked_wheels(["tool"], "linux", "3.7") == ["tool-1-cp37-cp37m-manylinux1_x86_64.whl"]
     assert locked_wheels(["tool"], "linux", "3.12") == ["tool-2-py3-none-any.whl"]
-    with pytest.raises(Incompatible, match=r"tool<2 \(which colour 1 needs\)"):
+    with pytest.raises(IncompatibleError, match=r"tool<2 \(which colour 1 needs\)"):
         locked_wheels(["tool", "colour"], "linux", "3.12")
 
 
 def test_the_shipped_locks_are_complete_and_name_no_registry():
     toolchains = [load_toolchain(name) for name in spec_files("toolchain")]
-    owners = [(loaded, toolchain_parts(loaded.spec)) for loaded in toolchains]
+    owners = [(loaded, toolchain_lock_requests(loaded.spec)) for loaded in toolchains]
     owners += [
-        (loaded, target_parts(loaded, toolchains)) for loaded in map(load_target, spec_files("target"))
+        (loaded, target_lock_requests(loaded, toolchains))
+        for loaded in map(load_target, spec_files("target"))
     ]
     for loaded, parts in owners:
         for entry in {entry for part in parts for entry in part.locked_in(loaded).inputs}:

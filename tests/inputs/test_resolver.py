@@ -9,7 +9,7 @@ import pytest
 from support.artifacts import write_wheel
 from support.sample import write
 
-from matchforge.errors import BadInput, Incompatible
+from matchforge.errors import IncompatibleError, UsageError
 from matchforge.inputs.fetch import fetch_wheels
 
 pytestmark = pytest.mark.usefixtures("project", "empty_cache")
@@ -76,7 +76,7 @@ def pips_choice(requirements):
 def test_the_same_wheels_as_pip(requirements):
     try:
         ours = [f"{it.name}-{it.version}" for it in fetch_wheels(requirements.split(), "linux", PYTHON)]
-    except Incompatible:
+    except IncompatibleError:
         ours = None
     assert ours == pips_choice(requirements.split())
 
@@ -86,10 +86,10 @@ def test_a_wheels_own_requires_python_counts():
 
 
 def test_a_conflict_names_both_sides():
-    with pytest.raises(Incompatible, match=r"a<2 \(which b 1 needs\) and a>=2 \(which f 1 needs\)"):
+    with pytest.raises(IncompatibleError, match=r"a<2 \(which b 1 needs\) and a>=2 \(which f 1 needs\)"):
         fetch_wheels(["b", "f"], "linux", PYTHON)
 
 
 def test_a_url_is_not_quietly_replaced_by_the_index():
-    with pytest.raises(BadInput, match="by its URL"):
+    with pytest.raises(UsageError, match="by its URL"):
         fetch_wheels(["a @ file:///elsewhere/a-9-py3-none-any.whl"], "linux", PYTHON)

@@ -11,8 +11,8 @@ import pytest
 from support.sample import tar_of, write
 from support.servers import serve_folder
 
-from matchforge.build.relock import relock
-from matchforge.places import HOST_OS
+from matchforge.build.lock import update_locks
+from matchforge.paths import HOST_OS
 from matchforge.tasks import namespace
 
 # The audit wants a binary in every wheel. These are small, and need only the system's libraries.
@@ -41,7 +41,7 @@ def run(capsys):
 
 
 class Team:
-    """A pipelines folder whose targets come from a loopback server, and build with no compiler."""
+    """A pipelines directory whose targets come from a loopback server, and build with no compiler."""
 
     def __init__(self, folder, address):
         self.folder, self.address = folder, address
@@ -57,7 +57,7 @@ class Team:
         write(f"pipelines/toolchains/{name}.yaml", json.dumps(spec))
 
     def target(self, name, code="pass", files=None, source=None, **fields):
-        """`code` is its one step, run in the source folder."""
+        """`code` is its one step, run in the source directory."""
         archive = tar_of({"top/module.py": "VALUE = 1\n", **(files or {})})
         packed = ("src/*.py", f"recipe/{BINARY.name}")
         spec = {
@@ -81,9 +81,9 @@ class Team:
 
     def lock(self):
         for path in Path("pipelines/toolchains").glob("*.yaml"):
-            relock("", path.stem, refresh=False)
+            update_locks("", path.stem, refresh=False)
         for path in Path("pipelines/targets").iterdir():
-            relock(path.name, "", refresh=False)
+            update_locks(path.name, "", refresh=False)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from support import ROOT, require
 from support.cli import COMMAND, matchforge
 from support.sample import plan_of, write
 
-from matchforge.errors import BadInput, Failed
+from matchforge.errors import OperationError, UsageError
 from matchforge.inputs import cache
 from matchforge.inputs.bundle import read_bundle, take_from_bundle, write_bundle
 from matchforge.spec.lock import Input
@@ -51,7 +51,7 @@ def cut_off(run, team, tmp_path, monkeypatch):
     monkeypatch.setenv("MATCHFORGE_CACHE", str(tmp_path / "other cache"))
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="a loopback address, with its colon, is no folder name")
+@pytest.mark.skipif(sys.platform == "win32", reason="a loopback URL, with its colon, is no directory name")
 class TestCutOff:
     def test_a_bundle_is_enough(self, run, cut_off):
         said = run("build", **ONE, offline=True, expect=4).said
@@ -109,12 +109,12 @@ def test_the_default_source_is_the_one_that_was_bundled(run, project, empty_cach
 def test_format_1_still_opens_and_a_newer_one_is_refused(project, empty_cache):
     take_from_bundle(sample(), [HELLO])
     assert cache.cached(HELLO).read_text() == "hello"
-    with pytest.raises(BadInput, match="Upgrade matchforge"):
+    with pytest.raises(UsageError, match="Upgrade matchforge"):
         read_bundle(sample(SAMPLE.replace('"format": 1', '"format": 2')))
 
 
 def test_a_swapped_file_does_not_enter_the_cache(project, empty_cache):
-    with pytest.raises(Failed, match=f"expected {HELLO.sha256}"):
+    with pytest.raises(OperationError, match=f"expected {HELLO.sha256}"):
         take_from_bundle(sample(content="HELLO"), [HELLO])
     assert not cache.cached(HELLO)
 
@@ -127,7 +127,7 @@ def test_any_damage_gives_a_message_or_the_right_file(project, empty_cache):
         Path("damaged.zip").write_bytes(damaged)
         try:
             take_from_bundle(Path("damaged.zip"), [HELLO])
-        except (BadInput, Failed):
+        except (UsageError, OperationError):
             refused += 1
             assert not cache.entry_path(HELLO).exists()
         else:

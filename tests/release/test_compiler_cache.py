@@ -6,7 +6,7 @@ import pytest
 from support.sample import plan_of, write
 from support.servers import serve_folder
 
-from matchforge.errors import Failed
+from matchforge.errors import OperationError
 from matchforge.release import compiler_cache
 from matchforge.release.compiler_cache import cache_key, sharing
 from matchforge.release.prune import ccache_entries
@@ -59,9 +59,9 @@ def test_a_manifest_that_has_grown_wins(on, project):
 
 
 def test_a_failed_build_saves(on, stored):
-    with pytest.raises(Failed, match="no good"), on("first"):
+    with pytest.raises(OperationError, match="no good"), on("first"):
         write(f"first/{A}", "a")
-        raise Failed("no good")
+        raise OperationError("no good")
     assert names(stored) == {A}
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from support.sample import edit, write
 
-from matchforge.build import road
-from matchforge.build.host import HostExecutor
-from matchforge.places import HOST_OS
+from matchforge.build import runner
+from matchforge.build.executors.host import HostExecutor
+from matchforge.paths import HOST_OS
 
 OTHER_OS = "linux" if HOST_OS == "windows" else "windows"
 ONE = f"one-1.0+cpu-0-py3-{HOST_OS}"
@@ -68,7 +68,7 @@ def test_an_executor_written_for_the_first_release_runs_a_pipeline(run, one, mon
     class Old:
         needs, prepare, run = HostExecutor.needs, HostExecutor.prepare, HostExecutor.run
 
-    monkeypatch.setitem(road.EXECUTORS, "old", Old)
+    monkeypatch.setitem(runner.EXECUTORS, "old", Old)
     assert states(run("build", pipeline="ours", executor="old")) == [("one", "built")]
 
 

@@ -55,7 +55,7 @@ def test_a_workflow_is_confined_and_holds_no_logic(name):
 
 
 class Runner:
-    """Runs one job of release.yml in a folder and a cache of its own. Uploads are all that jobs share."""
+    """Runs one job of release.yml in a directory and a cache of its own. Uploads are all that jobs share."""
 
     def __init__(self, root, checkout, uploads):
         self.folder, self.cache, self.uploads = root / "work", root / "cache", uploads

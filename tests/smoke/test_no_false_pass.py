@@ -13,8 +13,8 @@ from support.artifacts import make_artifact, write_wheel
 from support.sample import write
 from support.smoke import set_script
 
-from matchforge.diagnose.driver import Driver
 from matchforge.files import hash_file
+from matchforge.machine.driver import Driver
 from matchforge.smoke.record import read_records
 from matchforge.smoke.run import run_smoke
 from matchforge.smoke.sandbox import install_wheel

@@ -8,7 +8,7 @@ from support.artifacts import make_artifact
 from support.smoke import pretend_gpu, set_script, set_wheel
 
 from matchforge.inputs.fetch import fetch_wheels
-from matchforge.places import HOST_OS
+from matchforge.paths import HOST_OS
 from matchforge.smoke.run import run_smoke
 
 SCRIPT = (ROOT / "pipelines/targets/onnxruntime/smoke.py").read_text()

@@ -10,7 +10,7 @@ from support.sample import write
 from support.servers import serve_folder
 from support.smoke import pretend_gpu, set_script
 
-from matchforge.errors import Failed
+from matchforge.errors import OperationError
 from matchforge.files import hash_file
 from matchforge.smoke.run import run_smoke
 from matchforge.smoke.runtime import unpack_runtime
@@ -58,7 +58,7 @@ def test_an_installers_driver_stays_behind(tmp_path):
 
 
 def test_an_archive_that_lacks_the_library(tmp_path):
-    with pytest.raises(Failed, match="does not hold nvinfer.dll"):
+    with pytest.raises(OperationError, match="does not hold nvinfer.dll"):
         unpack_runtime([from_archive(tmp_path, "nvinfer.dll", ["lib/other.dll"])], tmp_path / "dest")
 
 

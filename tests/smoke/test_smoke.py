@@ -12,7 +12,7 @@ from support.artifacts import make_artifact, write_wheel
 from support.cli import matchforge
 from support.smoke import pretend_gpu, set_script
 
-from matchforge.errors import BadInput, Incompatible, MachineLacks
+from matchforge.errors import IncompatibleError, PrerequisiteError, UsageError
 from matchforge.files import hash_file
 from matchforge.smoke.record import SmokeRecord, read_records
 from matchforge.smoke.run import run_smoke
@@ -43,7 +43,7 @@ def artifact(tmp_path):
 
 @pytest.fixture
 def bare_python(tmp_path):
-    """An interpreter with no packages, and its site folder."""
+    """An interpreter with no packages, and its site directory."""
     venv.create(tmp_path / "env", symlinks=HERE == "linux")
     python = tmp_path / "env" / ("bin/python" if HERE == "linux" else "Scripts/python.exe")
     return python, next((tmp_path / "env").rglob("site-packages"))
@@ -106,7 +106,7 @@ def test_a_script_that_never_imports_the_wheel_fails(artifact):
 
 
 def test_a_script_that_hangs_is_ended(artifact, monkeypatch):
-    monkeypatch.setattr("matchforge.smoke.script.PATIENCE", 0.5)
+    monkeypatch.setattr("matchforge.smoke.script.TIMEOUT", 0.5)
     assert "did not finish" in run_smoke(artifact("import time; time.sleep(600)")).reason
 
 
@@ -163,7 +163,7 @@ def test_where_requirements_come_from(artifact, bare_python, tmp_path, empty_cac
     ]
     script = "import pure, native; smoke.check(pure.FROM + ' ' + native.FROM, True)"
     set_script(folder, HEAD + script, requires=["pure", "native"], wheels={PYTHON: locked})
-    with pytest.raises(MachineLacks, match="native-1"):
+    with pytest.raises(PrerequisiteError, match="native-1"):
         run_smoke(folder, python, offline=True)
     assert not read_records(folder)
     assert run_smoke(folder, python).checks[0].name == "artifact lock"
@@ -173,7 +173,7 @@ def test_where_requirements_come_from(artifact, bare_python, tmp_path, empty_cac
 
 
 def test_a_requirement_that_is_not_locked_for_this_python(artifact, bare_python):
-    with pytest.raises(MachineLacks, match="needs numpy"):
+    with pytest.raises(PrerequisiteError, match="needs numpy"):
         run_smoke(artifact(setup={"requires": ["numpy>=1"]}), bare_python[0])
 
 
@@ -189,7 +189,7 @@ def test_installed_means_that_very_wheel(artifact, bare_python):
 
 @pytest.mark.parametrize("label", [{"python": "3.7"}, {"requires_python": "<3.9"}])
 def test_an_interpreter_that_does_not_fit(artifact, label):
-    with pytest.raises(Incompatible, match=f"The wheel is for Python .* is {PYTHON}"):
+    with pytest.raises(IncompatibleError, match=f"The wheel is for Python .* is {PYTHON}"):
         run_smoke(artifact(**label))
 
 
@@ -200,12 +200,12 @@ def test_another_os_is_pending(artifact):
 
 
 def test_cuda_with_no_gpu_is_pending(artifact, monkeypatch):
-    from matchforge.diagnose.driver import Driver
+    from matchforge.machine.driver import Driver
 
     monkeypatch.setattr("matchforge.smoke.run.detect_driver", Driver)
     folder = artifact(cuda="13.0")
     assert (run_smoke(folder).state, read_records(folder)[0].files) == ("pending", {})
-    with pytest.raises(MachineLacks, match="NVIDIA GPU"):
+    with pytest.raises(PrerequisiteError, match="NVIDIA GPU"):
         run_smoke(folder, require_gpu=True)
 
 
@@ -234,7 +234,7 @@ def test_a_program_runs_with_the_sdk_and_nvidias_libraries(artifact, bare_python
 
 
 def test_not_an_artifact(tmp_path):
-    assert "not an artifact folder" in matchforge("smoke", "--artifact", tmp_path, expect=2).stderr
+    assert "not an artifact directory" in matchforge("smoke", "--artifact", tmp_path, expect=2).stderr
 
 
 def test_a_stored_record_opens_and_a_newer_one_is_refused(tmp_path):
@@ -243,7 +243,7 @@ def test_a_stored_record_opens_and_a_newer_one_is_refused(tmp_path):
     (tmp_path / "records").mkdir()
     newer = Path(shutil.copy(sample, tmp_path / "records"))
     newer.write_text(newer.read_text().replace('"format": 1', '"format": 2'))
-    with pytest.raises(BadInput, match="format 2"):
+    with pytest.raises(UsageError, match="format 2"):
         read_records(tmp_path)
 
 

@@ -3,7 +3,7 @@ import codecs
 import pytest
 from support.sample import write
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 from matchforge.spec.load import load_toolchain
 from matchforge.spec.lock import Lock
 from matchforge.spec.settings import load_settings
@@ -26,7 +26,7 @@ def load(content):
 
 
 def refusal(content):
-    with pytest.raises(BadInput) as caught:
+    with pytest.raises(UsageError) as caught:
         load(content)
     return str(caught.value)
 
@@ -91,7 +91,7 @@ def test_an_error_in_a_joined_list_points_into_the_extending_file(project):
 
 def test_a_mistyped_mirror_is_refused(project):
     write("matchforge.yaml", "mirrors: {debain: http://127.0.0.1/}")
-    with pytest.raises(BadInput, match="Did you mean 'debian'"):
+    with pytest.raises(UsageError, match="Did you mean 'debian'"):
         load_settings()
 
 
@@ -107,5 +107,5 @@ def test_a_mistyped_mirror_is_refused(project):
     ids=range(5),
 )
 def test_a_bad_stored_file_is_named(content, expected):
-    with pytest.raises(BadInput, match=expected):
+    with pytest.raises(UsageError, match=expected):
         Lock.parse(content, "lock.json")

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matchforge.errors import BadInput
-from matchforge.spec.template import Choice, Version, expand, holds, render
+from matchforge.errors import UsageError
+from matchforge.spec.template import Choice, evaluate, expand, render
+from matchforge.versions import Version
 
 NUMBERS = st.tuples(*[st.integers(0, 30)] * 3)
 
@@ -15,11 +16,11 @@ def test_versions_order_by_their_numbers(a, b):
 
 
 def test_a_version_is_compared_as_far_as_the_other_side_is_written():
-    assert holds("v <= '1.21' and v >= '1.21' and v > '1.21.0' and v < 2", {"v": Version("1.21.1")})
+    assert evaluate("v <= '1.21' and v >= '1.21' and v > '1.21.0' and v < 2", {"v": Version("1.21.1")})
 
 
 def test_an_absent_version_is_neither_older_nor_newer():
-    assert not holds("cuda or cuda < '11' or cuda >= '11'", {"cuda": Version("")})
+    assert not evaluate("cuda or cuda < '11' or cuda >= '11'", {"cuda": Version("")})
 
 
 @pytest.mark.parametrize(
@@ -27,8 +28,8 @@ def test_an_absent_version_is_neither_older_nor_newer():
     [("cuda >= 12.10", "in quotes"), ("cudaa", "Did you mean 'cuda'"), ("cuda.__class__.__mro__", "unsafe")],
 )
 def test_a_doubtful_condition_is_refused(condition, expected):
-    with pytest.raises(BadInput, match=expected):
-        holds(condition, {"cuda": Version("12.9")})
+    with pytest.raises(UsageError, match=expected):
+        evaluate(condition, {"cuda": Version("12.9")})
 
 
 def test_only_double_braces_are_special_and_values_are_not_read_again():

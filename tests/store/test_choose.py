@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 from support.artifacts import make_artifact, make_release
 
 from matchforge.spec.machine import Gpu, Machine
-from matchforge.store.choose import Order, choose
-from matchforge.store.wanted import Wanted
+from matchforge.store.select import Query, ReleaseSpecifier, select_release
 
 CATALOGUE = [
     make_release("cpu"),
@@ -29,7 +28,7 @@ def machine(arch="", driver=None, **facts):
 
 
 def chosen(releases, machine, target="demo", **order):
-    release = choose(releases, machine, Order(Wanted.parse(target), **order)).release
+    release = select_release(releases, machine, Query(ReleaseSpecifier.parse(target), **order)).release
     return release and release.variant
 
 
@@ -103,7 +102,9 @@ def test_a_static_runtime_works_beside_any_pytorch():
 
 def test_the_audit_counts_and_not_the_label():
     mislabelled = make_release("cu128", cuda="12.8", sass="9.0", needs={"cuda": "13"})
-    [(_, reason)] = choose([mislabelled], machine("9.0", "570.86.10"), Order(Wanted("demo"))).rejected
+    [(_, reason)] = select_release(
+        [mislabelled], machine("9.0", "570.86.10"), Query(ReleaseSpecifier("demo"))
+    ).rejected
     assert "CUDA 13 needs driver 580" in reason
 
 
@@ -125,11 +126,11 @@ machines = st.builds(
 
 @given(st.permutations(CATALOGUE), st.integers(0, len(CATALOGUE)), machines)
 def test_whatever_the_catalogue_and_its_order(shuffled, count, facts):
-    releases, order = shuffled[:count], Order(Wanted("demo"))
-    release, rejected = choose(releases, facts, order)
-    assert release == choose(releases[::-1], facts, order).release
+    releases, order = shuffled[:count], Query(ReleaseSpecifier("demo"))
+    release, rejected = select_release(releases, facts, order)
+    assert release == select_release(releases[::-1], facts, order).release
     assert len(rejected) == count - bool(release) and all(reason for _, reason in rejected)
-    alone = [one for one in releases if choose([one], facts, order).release]
+    alone = [one for one in releases if select_release([one], facts, order).release]
     assert release in alone if alone else release is None
     if release:
         assert release.uses_gpu == bool(facts.gpus)

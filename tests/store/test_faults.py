@@ -17,10 +17,10 @@ from support import require, s3
 from support.artifacts import make_artifact
 from support.servers import serve_folder
 
-from matchforge.errors import Failed, MachineLacks
-from matchforge.inputs import transfer
+from matchforge.errors import OperationError, PrerequisiteError
+from matchforge.inputs import http
 from matchforge.store.catalogue import file_key, read_catalogue
-from matchforge.store.gate import admit_all
+from matchforge.store.gate import verify_artifacts
 from matchforge.store.open import open_store
 from matchforge.store.pages import refresh_pages
 from matchforge.store.publish import publish
@@ -44,7 +44,7 @@ def start():
 
 @pytest.fixture
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(transfer, "BACKOFF", tenacity.wait_none())
+    monkeypatch.setattr(http, "BACKOFF", tenacity.wait_none())
     monkeypatch.setattr(time, "sleep", lambda _: None)
 
 
@@ -54,7 +54,7 @@ def ended(child):
 
 
 def publish_to(store, folder):
-    return publish(store, *admit_all([folder]))
+    return publish(store, *verify_artifacts([folder]))
 
 
 def linked(store, page):
@@ -129,7 +129,7 @@ def test_of_two_rivals_for_one_name_the_slower_is_refused(place, tmp_path):
         update(key, change)
 
     slower.update = overtaken
-    with pytest.raises(Failed, match="already published with other bytes"):
+    with pytest.raises(OperationError, match="already published with other bytes"):
         publish_to(slower, make_artifact(tmp_path / "b", mark="rival"))
     assert_whole(place.store)
     assert_listed(place.store, 1)
@@ -237,7 +237,7 @@ def test_a_server_that_ignores_conditions_is_refused(bucket, tmp_path, monkeypat
     store._client.meta.events.register(
         "before-call.s3.PutObject", lambda params, **_: params["headers"].pop("If-None-Match", None) and None
     )
-    with pytest.raises(MachineLacks, match="ignores conditional writes"):
+    with pytest.raises(PrerequisiteError, match="ignores conditional writes"):
         publish_to(store, make_artifact(tmp_path))
     assert "catalogue.json" not in bucket.contents()
 

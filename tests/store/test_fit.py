@@ -11,7 +11,7 @@ from support.sample import write
 from support.tools import conda_env
 
 from matchforge.audit.policy import judge, merge
-from matchforge.diagnose import machine as detection
+from matchforge.machine import detect as detection
 from matchforge.spec.manifest import Expectations
 from matchforge.store.catalogue import read_catalogue
 from matchforge.store.open import open_store

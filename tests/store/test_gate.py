@@ -13,7 +13,7 @@ from support.artifacts import add_record, make_artifact
 from support.servers import serve
 
 from matchforge.spec.manifest import read_manifest
-from matchforge.store.gate import admit_all
+from matchforge.store.gate import verify_artifacts
 
 RUNS = st.tuples(
     st.sampled_from(["passed", "failed", "pending"]),
@@ -23,7 +23,7 @@ RUNS = st.tuples(
 
 
 def judged(artifact):
-    return admit_all([artifact], untested=True)[0]
+    return verify_artifacts([artifact], untested=True)[0]
 
 
 @settings(max_examples=60, suppress_health_check=list(HealthCheck))

@@ -13,15 +13,14 @@ from support import ROOT, require
 from support.artifacts import make_artifact, write_wheel
 from support.cli import matchforge
 
-from matchforge.errors import MachineLacks
+from matchforge.client.pull import pick
+from matchforge.errors import PrerequisiteError
 from matchforge.files import hash_file
 from matchforge.spec.lock import Input
 from matchforge.spec.machine import Machine
 from matchforge.spec.report import RuntimeLibrary
-from matchforge.store.choose import Order
-from matchforge.store.deliver import pick
 from matchforge.store.open import open_store
-from matchforge.store.wanted import Wanted
+from matchforge.store.select import Query, ReleaseSpecifier
 
 LIBRARIES = ["libfromwheel.so.1", "libfromarchive.so.1"]
 MAPPED = "import demo; print(demo.MARK, open('/proc/self/maps').read())"
@@ -40,7 +39,7 @@ def output(python, code):
 
 
 def offer(index, name, members, version="1.2"):
-    """Put a wheel on a package index in a folder."""
+    """Put a wheel on a package index in a directory."""
     (folder := index / name).mkdir(parents=True)
     stem = f"{name.replace('-', '_')}-{version}"
     info = {
@@ -102,7 +101,7 @@ def test_install_brings_the_runtime_libraries(cli, with_runtime, python):
 
 def test_a_carried_folder_installs_with_no_index(cli, with_runtime, python, project):
     said = cli("pull", "--target", "demo", "--cpu", "--dest", "carried", "--runtime").out
-    command = said.partition("in that folder: pip ")[2].splitlines()[0].split()
+    command = said.partition("in that directory: pip ")[2].splitlines()[0].split()
     pip = [sys.executable, "-m", "pip", "--python", python, *command]
     subprocess.run(pip, cwd=project / "carried", check=True, capture_output=True)
     [site] = python.parents[1].glob("lib/*/site-packages")
@@ -143,8 +142,8 @@ def test_the_visual_cpp_runtime_is_checked(cli, project, machine_file, present, 
         "vc_redist" not in cli("pull", "--target", "demo", "--machine", facts, "--dest", "here").err
     ) == enough
     if not enough:
-        with pytest.raises(MachineLacks, match="vc_redist"):
-            pick(open_store("store"), Machine.read(facts), Order(Wanted("demo"))).install(None)
+        with pytest.raises(PrerequisiteError, match="vc_redist"):
+            pick(open_store("store"), Machine.read(facts), Query(ReleaseSpecifier("demo"))).install(None)
 
 
 @pytest.mark.toolchain

@@ -8,13 +8,13 @@ import pytest
 from support import ROOT, s3
 from support.artifacts import add_record, describe_file, make_artifact
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 from matchforge.files import hash_folder
 from matchforge.spec.manifest import read_manifest
 from matchforge.store.catalogue import file_key, read_catalogue
+from matchforge.store.download import restore
 from matchforge.store.listing import list_store
 from matchforge.store.open import open_store
-from matchforge.store.pull import restore
 
 HOPPER = {"cuda": "13.0", "sass": ["9.0"]}
 
@@ -207,7 +207,7 @@ def test_plain_keys(place, tmp_path):
     ],
 )
 def test_a_bad_address_is_refused_and_not_repeated(address):
-    with pytest.raises(BadInput) as refusal:
+    with pytest.raises(UsageError) as refusal:
         open_store(address)
     assert "hunter2" not in str(refusal.value)
 

@@ -6,12 +6,12 @@ import pytest
 from support import ROOT
 from support.artifacts import make_artifact
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 from matchforge.files import hash_file
 from matchforge.spec.manifest import read_manifest
 from matchforge.store.catalogue import file_key, read_catalogue
+from matchforge.store.download import restore
 from matchforge.store.open import open_store
-from matchforge.store.pull import restore
 
 PULL = ("pull", "--target", "demo", "--cpu", "--dest", "deep/here")
 
@@ -97,7 +97,7 @@ def test_details_cannot_lead_outside(project, artifact):
     store, sha256 = open_store("store"), hashlib.sha256(packed.getvalue()).hexdigest()
     store.put(file_key("details.zip", sha256), packed.getvalue())
     edit_catalogue(project, read_catalogue(store).releases[0].details, sha256)
-    with pytest.raises(BadInput, match="leads outside"):
+    with pytest.raises(UsageError, match="leads outside"):
         restore(store, read_manifest(artifact).key, project / "back")
     assert not list(project.parent.rglob("escaped"))
 

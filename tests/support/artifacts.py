@@ -1,4 +1,4 @@
-"""Small artifact folders: real wheels that import, with a manifest that claims whatever a test needs."""
+"""Small artifact directories: real wheels that import, with a manifest that claims whatever a test needs."""
 
 import zipfile
 from datetime import UTC, datetime
@@ -10,7 +10,7 @@ from matchforge.build.attest import provenance, sbom
 from matchforge.files import hash_data, hash_file
 from matchforge.smoke.record import SmokeRecord
 from matchforge.spec.lock import Input
-from matchforge.spec.manifest import ArtifactFile, Label, Manifest, read_manifest, write_checksums
+from matchforge.spec.manifest import ArtifactFile, BuildMetadata, Manifest, read_manifest, write_checksums
 from matchforge.store.catalogue import Release
 
 SOURCE = Input(name="demo", version="1", pypi="demo-1.tar.gz", sha256="1" * 64, pin="sha256")
@@ -82,7 +82,7 @@ def _label(cuda, sass, kinds, given):
         **given,
         "toolchain": {"name": "test", "compiler": "gcc", "cuda": cuda, **given.get("toolchain", {})},
     }
-    return Label(**{"key": hash_data(fields), **fields})
+    return BuildMetadata(**{"key": hash_data(fields), **fields})
 
 
 def _module(label):

@@ -1,6 +1,6 @@
 """A private Docker engine and registry, from Debian's docker.io and docker-registry, with a small base image.
 
-The engine has its own socket and folders, and no network. It needs root.
+The engine has its own socket and directories, and no network. It needs root.
 """
 
 import io
@@ -52,7 +52,7 @@ def _server(argv, log, family, address):
 
 @contextmanager
 def private_engine():
-    """Yield the engine's address, for DOCKER_HOST."""
+    """Yield the engine's URL, for DOCKER_HOST."""
     dockerd = shutil.which("dockerd", path=_PATH)
     require(dockerd and os.geteuid() == 0, "needs root and Debian's docker.io")
     folder = Path(tempfile.mkdtemp(prefix="engine-"))  # Short, as a socket's path must be.
@@ -97,7 +97,7 @@ def _base_files():
 
 @contextmanager
 def private_registry(folder):
-    """Yield the address of a registry on loopback, which the engine trusts without TLS."""
+    """Yield the URL of a registry on loopback, which the engine trusts without TLS."""
     program = shutil.which("docker-registry", path=_PATH)
     require(program, "needs Debian's docker-registry")
     with socket.socket() as probe:

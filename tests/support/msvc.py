@@ -12,7 +12,8 @@ from support import require
 def msvc_folder():
     folder = os.environ.get("MSVC_FOR_TESTS", "")
     require(
-        folder and Path(folder, "VC").is_dir(), "set MATCHFORGE_MSVC to a folder with VC/ and Windows Kits/"
+        folder and Path(folder, "VC").is_dir(),
+        "set MATCHFORGE_MSVC to a directory with VC/ and Windows Kits/",
     )
     return Path(folder).resolve()
 

@@ -7,17 +7,18 @@ from functools import cache
 from pathlib import Path
 from unittest import mock
 
-from matchforge.build.choose import Chooser
-from matchforge.build.plan import Slots, make_plan
+from matchforge.archives.unpack import unpack
+from matchforge.build.plan import Placeholders, make_plan
 from matchforge.build.request import Request
+from matchforge.build.resolver import Resolver
 from matchforge.files import locked, remove
-from matchforge.inputs.archives import unpack
 from matchforge.inputs.fetch import fetch
+from matchforge.toolchain.directories import tools_dir
 from matchforge.toolchain.environment import clean_environment, environment
-from matchforge.toolchain.install import install, tools_dir
+from matchforge.toolchain.install import install
 from support.tools import TOOLS
 
-CHOOSER = Chooser()
+CHOOSER = Resolver()
 
 
 @cache
@@ -49,11 +50,11 @@ def linux_tools(*names):
 
 
 def commands_of(plan, root):
-    """The plan's commands for a work folder `root/work`, with an empty folder for each tool."""
+    """The plan's commands for a work directory `root/work`, with an empty directory for each tool."""
     for component in plan.components:
         (root / "tools" / component.folder / "bin").mkdir(parents=True, exist_ok=True)
         (root / "tools" / component.folder / "bin" / component.name).touch()
-    slots = Slots(*(str(root / name) for name in ("work", "tools", "ccache", "")), 2, 1)
+    slots = Placeholders(*(str(root / name) for name in ("work", "tools", "ccache", "")), 2, 1)
     return [command.filled(slots) for command in plan.commands]
 
 

@@ -34,7 +34,7 @@ def free_port():
 
 @contextmanager
 def running(argv, port, path, env=None):
-    """Start a server, wait until it answers 200 or 401 at `path`, and yield its address."""
+    """Start a server, wait until it answers 200 or 401 at `path`, and yield its URL."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     server = subprocess.Popen(argv, env={**os.environ, **(env or {})}, **quiet)
     try:
@@ -133,7 +133,7 @@ def _lead_to(endpoint, patch):
 
 
 def proxy(endpoint, fault):
-    """Serve `endpoint` at another address. `fault(request)` gives None, or what goes wrong with it.
+    """Serve `endpoint` at another URL. `fault(request)` gives None, or what goes wrong with it.
 
     A status is answered in the server's place. "cut" drops the line before the server sees the request,
     "lost" after it has acted, and "half" in the middle of its answer.

@@ -1,13 +1,13 @@
-"""A team's own `pipelines/` folder, for tests."""
+"""A team's own `pipelines/` directory, for tests."""
 
 import io
 import tarfile
 from pathlib import Path
 from textwrap import dedent
 
-from matchforge.build.choose import Chooser
 from matchforge.build.plan import make_plan
 from matchforge.build.request import Request
+from matchforge.build.resolver import Resolver
 
 
 def write(path, text):
@@ -28,7 +28,7 @@ def tar_of(files):
 
 
 def plan_of(target, toolchain="linux-cpu", **choices):
-    return make_plan(Chooser().choose(Request(target, toolchain, **choices)))
+    return make_plan(Resolver().choose(Request(target, toolchain, **choices)))
 
 
 def edit(path, old, new):

@@ -11,7 +11,7 @@ class QuietFiles(SimpleHTTPRequestHandler):
 
 @contextmanager
 def serve(handler):
-    """Run an HTTP server on loopback and yield its address."""
+    """Run an HTTP server on loopback and yield its URL."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
     threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
     try:

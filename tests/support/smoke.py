@@ -1,4 +1,4 @@
-"""Changes an artifact folder and keeps its manifest true, and compares the CTC binding with PyTorch."""
+"""Changes an artifact directory and keeps its manifest true, and compares the CTC binding with PyTorch."""
 
 import importlib
 import shutil
@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from textwrap import dedent
 
-from matchforge.diagnose.driver import Driver
 from matchforge.files import hash_file, walk_files
+from matchforge.machine.driver import Driver
 from matchforge.smoke.sandbox import install_wheel
 from matchforge.spec.machine import Gpu
 from matchforge.spec.manifest import Manifest, read_manifest

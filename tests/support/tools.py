@@ -1,7 +1,7 @@
 """Real programs for the tests, from conda-forge, kept between runs."""
 
 from matchforge.files import hash_data, locked
-from matchforge.places import cache_dir
+from matchforge.paths import cache_dir
 
 # Read before any test moves MATCHFORGE_CACHE.
 SHARED_CACHE = cache_dir()
@@ -9,7 +9,7 @@ TOOLS = SHARED_CACHE / "test-tools"
 
 
 def conda_env(*specs, os="linux"):
-    """The folder of an environment with these packages, such as `conda_env("packer=1.9.5") / "bin"`."""
+    """The directory of an environment with these packages, such as `conda_env("packer=1.9.5") / "bin"`."""
     import pytest
 
     from matchforge.inputs import conda

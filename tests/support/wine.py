@@ -1,6 +1,6 @@
 """Runs Windows programs under Wine. The `wine` fixture gives each test session a machine of its own.
 
-Every folder of this machine is there under Z:, and loopback is the same loopback.
+Every directory of this machine is there under Z:, and loopback is the same loopback.
 """
 
 import json

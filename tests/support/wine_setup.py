@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from matchforge.archives.unpack import unpack
 from matchforge.files import hash_data, link_or_copy, locked, remove
-from matchforge.inputs.archives import unpack
 from matchforge.inputs.fetch import fetch_wheels
 from matchforge.wine.install import provide_wine
 from support import ROOT
@@ -71,7 +71,7 @@ def ensure_python():
 
 
 def forget_server(prefix):
-    """Debian's Wine notes its socket's folder in the prefix, and leaves both behind."""
+    """Debian's Wine notes its socket's directory in the prefix, and leaves both behind."""
     name = (prefix / "wineserver").read_text()
     for path in (Path("/tmp", name), prefix / "wineserver") if name.startswith("wine-") else ():
         remove(path)

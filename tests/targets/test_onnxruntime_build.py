@@ -8,11 +8,11 @@ import pytest
 from support.sample import plan_of
 from support.smoke import build
 
-from matchforge.build.executor import Job
-from matchforge.build.gather import gather
-from matchforge.build.host import HostExecutor
+from matchforge.build.executors.base import CompileJob
+from matchforge.build.executors.host import HostExecutor
+from matchforge.build.fetch import fetch_plan
 from matchforge.build.request import Options
-from matchforge.build.workspace import fill_work_folder, work_folder
+from matchforge.build.workspace import fill_work_directory, work_directory
 from matchforge.smoke.record import read_records
 from matchforge.spec.manifest import read_manifest
 
@@ -22,12 +22,14 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses linux-cpu"
 @pytest.mark.system
 def test_it_configures_with_hardening_and_no_warning_as_error(tmp_path):
     executor, plan = HostExecutor(), plan_of("onnxruntime", source="debian")
-    plan, paths = gather(plan, Options(), executor.needs(plan))
+    plan, paths = fetch_plan(plan, Options(), executor.needs(plan))
     steps = [command for command in plan.commands if command.name == "configure"]
-    with work_folder() as work:
-        job = Job(replace(plan, commands=steps), Options(), work, tmp_path / "ccache", tmp_path / "log")
+    with work_directory() as work:
+        job = CompileJob(
+            replace(plan, commands=steps), Options(), work, tmp_path / "ccache", tmp_path / "log"
+        )
         executor.prepare(job)
-        fill_work_folder(plan, plan.sources, paths, work)
+        fill_work_directory(plan, plan.sources, paths, work)
         executor.run(job)
         graph = (work / "build/Release/build.ninja").read_text()
     assert "build onnxruntime_pybind11_state.so" in graph and "cmake_pch.hxx.pch" in graph

@@ -11,10 +11,10 @@ import pytest
 from support.onnxruntime import configure_step, plan_for, real_tree, run_build_py
 from support.sample import plan_of, write
 
-from matchforge.build.choose import combination, usable_sources
-from matchforge.build.relock import relock
+from matchforge.build.lock import update_locks
+from matchforge.build.resolver import combination, usable_sources
 from matchforge.compat.check import check
-from matchforge.errors import Incompatible
+from matchforge.errors import IncompatibleError
 from matchforge.inputs.fetch import fetch
 from matchforge.inputs.locking import listed_inputs
 
@@ -61,7 +61,7 @@ def test_each_toolchain_has_a_default_that_fits(toolchain, version):
     ],
 )
 def test_what_cannot_compile_is_refused_with_the_reason(target, toolchain, reason):
-    with pytest.raises(Incompatible, match=reason):
+    with pytest.raises(IncompatibleError, match=reason):
         plan_for(toolchain, target)
 
 
@@ -171,7 +171,7 @@ def test_a_team_adds_a_flag_and_takes_back_what_it_needs(project, tmp_path):
             run: [onnxruntime_DISABLE_ML_OPS=ON, --use_xnnpack]
         """,
     )
-    assert not any(relock("ort-xnnpack", "", refresh=False).values())
+    assert not any(update_locks("ort-xnnpack", "", refresh=False).values())
     plan = plan_of("ort-xnnpack", "windows-cpu", python="3.12")
     added = {entry.name for entry in plan.inputs} - {
         entry.name for entry in plan_for("windows-cpu", source="upstream").inputs

@@ -17,7 +17,7 @@ from support.sample import write
 from matchforge.build.patches import apply_patch
 from matchforge.files import walk_files
 from matchforge.inputs.fetch import fetch
-from matchforge.toolchain.install import place
+from matchforge.toolchain.install import extract_input
 
 pytestmark = pytest.mark.toolchain
 
@@ -39,7 +39,7 @@ def run(argv, cwd, env):
 
 
 def link_tree(tree, dest, *copied):
-    """A tree in which only the `copied` folders may be written to."""
+    """A tree in which only the `copied` directories may be written to."""
     dest.mkdir(parents=True)
     for path in tree.iterdir():
         inner = [name.partition("/")[2] for name in copied if name.partition("/")[0] == path.name]
@@ -129,7 +129,7 @@ def test_the_patches_for_cuda_13_apply_to_upstream(tmp_path):
     plan = plan_for("linux-cuda13", source="upstream", features=("tensorrt",))
     link_tree(real_tree(), tmp_path / "work/src", "cmake")
     cutlass = next(file for file in plan.sources if "cutlass" in file.name)
-    place(cutlass, fetch([cutlass.identity()])[cutlass.identity()], tmp_path / "work")
+    extract_input(cutlass, fetch([cutlass.identity()])[cutlass.identity()], tmp_path / "work")
     assert len(patch(plan, tmp_path)) == 3
 
 

@@ -9,7 +9,7 @@ from windows import studio
 
 from matchforge.inputs.fetch import fetch
 from matchforge.spec.load import load_toolchain
-from matchforge.toolchain.locked import locked_components
+from matchforge.toolchain.components import locked_components
 
 
 @pytest.fixture(scope="package")
@@ -32,7 +32,7 @@ def windows(tmp_path_factory):
 
 @pytest.fixture
 def team(tmp_path):
-    """A project folder with a path that no compiler likes."""
+    """A project directory with a path that no compiler likes."""
     folder = tmp_path / "项目 一"
     folder.mkdir()
     return folder

@@ -1,4 +1,4 @@
-"""A folder laid out as NVIDIA's download site, with its manifests."""
+"""A directory laid out as NVIDIA's download site, with its manifests."""
 
 import hashlib
 import json
@@ -32,7 +32,7 @@ def offer(site, product, release, package, version, files, cuda=None):
 
 
 def use(project, address, *packages):
-    """The toolchain `gpu`: windows-cuda13 with fewer packages, as archives from a mirror at that address."""
+    """The toolchain `gpu`: windows-cuda13 with fewer packages, as archives from a mirror at that URL."""
     write(project / "matchforge.yaml", f'mirrors: {{"{HOME}": "{address}"}}')
     cuda = "cudnn: {redist: {wheels: null}}, "
     cuda += f"cuda: {{redist: {{wheels: null, packages: [null, {', '.join(packages)}]}}}}"

@@ -1,4 +1,4 @@
-"""A stand-in for Visual Studio, in its folders and with its habits. Its installer cannot run here.
+"""A stand-in for Visual Studio, in its directories and with its habits. Its installer cannot run here.
 
 As the real scripts do, these end with code 0 after an error, and the old one takes a single argument.
 """

@@ -11,14 +11,14 @@ from support.wine_setup import shared_cache
 from windows import redist
 from windows.awkward import ONE_LINE, SHOW, TEXT, toolchain
 
-from matchforge.build.relock import relock
+from matchforge.build.lock import update_locks
 from matchforge.files import remove
 from matchforge.inputs.fetch import fetch
 from matchforge.spec.lock import Input
 
 pytestmark = pytest.mark.system
 
-# Each archive: the wheel that has its files, and the folder in which the archive keeps their DLLs.
+# Each archive: the wheel that has its files, and the directory in which the archive keeps their DLLs.
 ARCHIVES = {
     "cuda_nvcc": (
         "nvidia_cuda_nvcc-13.0.88",
@@ -75,7 +75,7 @@ def test_a_cuda_toolchain_is_unpacked_and_in_reach(windows, project, tmp_path):
     run = ("run", "--toolchain", "gpu")
     with serve_folder(tmp_path / "site") as address:
         redist.use(project, address, "cuda_nvcc", "cuda_cudart", "cuda_cupti")
-        relock("", "gpu", refresh=True)
+        update_locks("", "gpu", refresh=True)
         nvcc = windows.matchforge(*run, "--accept-licenses", "--", "nvcc", "--version", **options)
     assert "release 13.0, V13.0.88" in nvcc.stdout
 

@@ -10,7 +10,7 @@ from support.cli import matchforge
 from support.sample import write
 from support.servers import serve_folder
 
-from matchforge.build.relock import relock
+from matchforge.build.lock import update_locks
 from matchforge.files import walk_files
 
 CONTENTS = [
@@ -40,7 +40,7 @@ def test_only_the_named_parts_are_taken_and_merged(project, empty_cache, tmp_pat
         }
         spec = {"os": "linux", "compiler": "gcc", "pythons": ["3.12"], "components": components}
         write("pipelines/toolchains/old.yaml", json.dumps(spec))
-        relock("", "old", refresh=False)
+        update_locks("", "old", refresh=False)
         matchforge("env", "--toolchain", "old", env={"PATH": ""})
     [sdk] = empty_cache.glob("tools/sdk-*/")
     taken = {name for name, _ in walk_files(sdk)} - {".complete", ".inventory.json"}

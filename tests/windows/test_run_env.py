@@ -10,7 +10,7 @@ from support.cli import matchforge
 from support.tools import conda_env
 from windows.awkward import ONE_LINE, SHOW, TEXT, toolchain
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 from matchforge.toolchain.activation import Activation
 from matchforge.toolchain.shells import writer
 
@@ -63,7 +63,9 @@ def test_sh_keeps_text(monkeypatch):
     output = subprocess.check_output(
         ["sh", "-uc", 'eval "$1"; "$2" -c "$3"', "sh", script, sys.executable, SHOW]
     )
-    assert ":" not in assert_activated(output)["LD_LIBRARY_PATH"]  # An empty entry means the current folder.
+    assert (
+        ":" not in assert_activated(output)["LD_LIBRARY_PATH"]
+    )  # An empty entry means the current directory.
 
 
 @pytest.mark.system
@@ -86,5 +88,5 @@ def test_dotenv_holds_whole_values(project):
     [("cmd", 'a"b'), ("cmd", "a\nb"), *(("dotenv", text) for text in ("a\nb", "${HOME}", "'a'", "a #b"))],
 )
 def test_what_a_format_cannot_hold_is_refused(shell, value):
-    with pytest.raises(BadInput, match=f"ODD holds .* which {shell} would not keep"):
+    with pytest.raises(UsageError, match=f"ODD holds .* which {shell} would not keep"):
         list(writer(shell)(Activation({"ODD": value}, {})))

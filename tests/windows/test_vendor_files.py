@@ -1,4 +1,4 @@
-"""How NVIDIA's files get into a lock and onto a machine: manifests, logins and licences."""
+"""How NVIDIA's files get into a lock and onto a machine: manifests, logins and licenses."""
 
 import hashlib
 import json
@@ -10,12 +10,12 @@ from support.sample import edit, tar_of, write
 from support.servers import serve_folder
 from windows import redist
 
-from matchforge.build.relock import relock
-from matchforge.errors import BadInput, Failed, MachineLacks
+from matchforge.build.lock import update_locks
+from matchforge.errors import OperationError, PrerequisiteError, UsageError
 from matchforge.inputs.fetch import fetch
 from matchforge.spec.load import load_toolchain
 from matchforge.spec.names import spec_files
-from matchforge.toolchain.locked import locked_components
+from matchforge.toolchain.components import locked_components
 
 pytestmark = pytest.mark.usefixtures("project", "empty_cache")
 
@@ -36,10 +36,10 @@ def site(tmp_path, project):
 
 
 def test_a_refresh_takes_the_manifests_entries_and_keeps_nvidias_address(site):
-    relock("", "gpu", refresh=False)
+    update_locks("", "gpu", refresh=False)
     sha256 = redist.offer(site, "cuda", "13.0.2", "cuda_nvcc", "13.0.99", {"bin/nvcc.exe": "second"})
     cudnn = {n: redist.offer(site, "cudnn", "9.14.0", "cudnn", "9.14.0.64", {}, cuda=n) for n in (13, 12)}
-    assert not any(relock("", "gpu", refresh=False).values())
+    assert not any(update_locks("", "gpu", refresh=False).values())
 
     [changes] = matchforge("lock", "--toolchain", "gpu", "--refresh", "--json").data["changes"].values()
     assert changes[:2] == [
@@ -61,8 +61,8 @@ def test_a_refresh_takes_the_manifests_entries_and_keeps_nvidias_address(site):
 )
 def test_what_nvidia_does_not_offer_is_named(site, old, new, cause):
     edit("pipelines/toolchains/gpu.yaml", old, new)
-    with pytest.raises(BadInput, match=cause):
-        relock("", "gpu", refresh=False)
+    with pytest.raises(UsageError, match=cause):
+        update_locks("", "gpu", refresh=False)
     assert not Path("pipelines/toolchains/gpu.lock.json").exists()
 
 
@@ -70,7 +70,7 @@ def test_another_cuda_than_the_wheels_takes_archives_under_their_new_names(site)
     redist.offer(site, "cuda", "13.3.1", "cccl", "13.3.1", {})
     packages = "components: {cuda: {redist: {packages: [null, cuda_cccl]}}}"
     write("pipelines/toolchains/newer.yaml", f"extends: windows-cuda13\ncuda: 13.3.1\n{packages}")
-    relock("", "newer", refresh=False)
+    update_locks("", "newer", refresh=False)
     assert [(file.name, file.subdir) for file in components("newer")["cuda"].files] == [("cccl", "")]
     assert all(
         entry.pypi for name in ("cuda", "cudnn") for entry in components("windows-cuda13")[name].inputs
@@ -80,14 +80,14 @@ def test_another_cuda_than_the_wheels_takes_archives_under_their_new_names(site)
 def test_a_cudnn_for_another_cuda_is_not_taken(site):
     (site / "cudnn/redist/redistrib_9.14.0.json").unlink()
     redist.offer(site, "cudnn", "9.14.0", "cudnn", "9.14.0.64", {}, cuda=12)
-    with pytest.raises(BadInput, match="no cudnn for Windows and CUDA 13"):
-        relock("", "gpu", refresh=True)
+    with pytest.raises(UsageError, match="no cudnn for Windows and CUDA 13"):
+        update_locks("", "gpu", refresh=True)
 
 
 def test_an_answer_that_is_no_manifest_is_refused(site):
     write(site / "cuda/redist/redistrib_13.0.2.json", "[]")
-    with pytest.raises(Failed, match="is not a redistrib manifest"):
-        relock("", "gpu", refresh=False)
+    with pytest.raises(OperationError, match="is not a redistrib manifest"):
+        update_locks("", "gpu", refresh=False)
 
 
 @pytest.mark.parametrize("toolchain", ["windows-cuda11.6", "windows-cuda12", "windows-cuda13"])
@@ -103,14 +103,16 @@ def test_a_file_behind_a_login_is_asked_for_and_then_locked():
     write("pipelines/toolchains/old.yaml", "extends: windows-cuda10.0")
     [entry] = components("old")["tensorrt"].inputs
     place = Path("supplied/TensorRT-7.0.0.11.Windows10.x86_64.cuda-10.0.cudnn7.6.zip").resolve()
-    with pytest.raises(MachineLacks, match="log in to NVIDIA's developer site, then open https://") as asked:
+    with pytest.raises(
+        PrerequisiteError, match="log in to NVIDIA's developer site, then open https://"
+    ) as asked:
         fetch([entry])
     assert asked.value.fix == f"Save it as {place}, then run `matchforge lock` to lock its hash."
 
     write(place, "my copy")
-    with pytest.raises(MachineLacks, match="its hash is not locked"):
+    with pytest.raises(PrerequisiteError, match="its hash is not locked"):
         fetch([entry])
-    relock("", "old", refresh=False)
+    update_locks("", "old", refresh=False)
     [entry] = components("old")["tensorrt"].inputs
     assert entry.sha256 == hashlib.sha256(b"my copy").hexdigest()
     assert fetch([entry])[entry].read_text() == "my copy"
@@ -119,7 +121,7 @@ def test_a_file_behind_a_login_is_asked_for_and_then_locked():
 def test_a_supplied_file_with_a_published_hash_must_match_it():
     [entry] = components("windows-cuda10.0")["cudnn"].inputs
     write(f"supplied/{entry.filename}", "the login page")
-    with pytest.raises(Failed, match=entry.sha256):
+    with pytest.raises(OperationError, match=entry.sha256):
         fetch([entry])
 
 
@@ -140,7 +142,7 @@ def test_nothing_is_downloaded_until_its_licence_is_accepted(tmp_path, empty_cac
         sdk = {"license": {"name": "SDK terms", "url": f"{address}/terms"}, "files": [file]}
         spec = {"os": "linux", "compiler": "gcc", "pythons": ["3.12"], "components": {"sdk": sdk}}
         write("pipelines/toolchains/mine.yaml", json.dumps(spec))
-        relock("", "mine", refresh=False)
+        update_locks("", "mine", refresh=False)
         command = ("env", "--toolchain", "mine")
         assert f"SDK terms  {address}/terms" in matchforge(*command, expect=2).stderr
         assert not list(empty_cache.rglob("sdk*"))

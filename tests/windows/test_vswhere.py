@@ -6,7 +6,7 @@ from matchforge.toolchain.msvc import installed_toolsets
 
 @pytest.fixture
 def vswhere(tmp_path, monkeypatch):
-    """Writes a stand-in, whose Visual Studio is the folder $0.studio."""
+    """Writes a stand-in, whose Visual Studio is the directory $0.studio."""
     monkeypatch.setenv("PROGRAMFILES(X86)", str(tmp_path))
     program = tmp_path / "Microsoft Visual Studio/Installer/vswhere.exe"
     for name in ("Auxiliary/Build/vcvarsall.bat", "Tools/MSVC/14.16.27023/bin/Hostx64/x64/cl.exe"):

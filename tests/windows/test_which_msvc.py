@@ -9,13 +9,13 @@ import pytest
 from support.cli import matchforge
 from support.sample import plan_of, write
 
-from matchforge.build.choose import Chooser
+from matchforge.archives.unpack import unpack
 from matchforge.build.plan import make_plan
 from matchforge.build.request import Request
-from matchforge.errors import BadInput
+from matchforge.build.resolver import Resolver
+from matchforge.errors import UsageError
 from matchforge.files import walk_files
-from matchforge.inputs.addresses import nuget_url
-from matchforge.inputs.archives import unpack
+from matchforge.inputs.mirrors import nuget_url
 from matchforge.spec.settings import Settings
 from matchforge.toolchain.import_libraries import library_name
 
@@ -54,7 +54,7 @@ def test_the_default_toolchains_need_no_installer_7zip_or_git(toolchain):
 
 
 def test_under_wine_with_a_folder_every_download_is_from_a_registry(folder):
-    from matchforge.build.wine import WineExecutor
+    from matchforge.build.executors.wine import WineExecutor
 
     plan = plan_of("onnxruntime", "windows-cuda13", msvc=str(folder), features=("tensorrt=off",))
     needed = [*WineExecutor().needs(plan), *plan.sources]
@@ -83,16 +83,16 @@ def test_where_the_folder_is_does_not_change_the_key(folder, tmp_path):
 @pytest.mark.parametrize("name", PARTS)
 def test_a_folder_that_lacks_a_part_is_refused_by_its_name(folder, name):
     (folder / name).unlink()
-    with pytest.raises(BadInput, match=f"(?is)lacks:.*{Path(name).name}"):
+    with pytest.raises(UsageError, match=f"(?is)lacks:.*{Path(name).name}"):
         plan_with(folder)
 
 
 def test_a_wrong_folder_or_word_gets_the_next_step(folder):
-    with pytest.raises(BadInput, match="holds MSVC 14.44.35207, and the toolchain needs 14.29"):
+    with pytest.raises(UsageError, match="holds MSVC 14.44.35207, and the toolchain needs 14.29"):
         plan_with(folder, "windows-cuda11.6")
-    with pytest.raises(BadInput, match="has no toolset"):
+    with pytest.raises(UsageError, match="has no toolset"):
         plan_with(folder / "VC")
-    with pytest.raises(BadInput, match="Did you mean 'installed'"):
+    with pytest.raises(UsageError, match="Did you mean 'installed'"):
         plan_with("instaled")
 
 
@@ -100,7 +100,7 @@ def test_the_flag_wins_over_the_variable_and_the_plan_says_which(folder):
     def said(*flags):
         return matchforge(*BUILD, "--dry-run", *flags, env={"MATCHFORGE_MSVC": folder}).stdout
 
-    assert f"MSVC 14.44: from the folder {folder}" in said()
+    assert f"MSVC 14.44: from the directory {folder}" in said()
     assert "MSVC 14.44: locked" in said("--msvc", "locked")
     assert "vcvarsall.bat amd64 10.0.22621.0" in said("--msvc", "installed")
 
@@ -130,7 +130,7 @@ def test_an_executor_that_cannot_run_the_plan_says_so(flags, code, message):
 
 
 def test_wine_alone_means_a_windows_toolchain():
-    assert make_plan(Chooser(executor="wine").choose(Request("warp-ctc"))).label.os == "windows"
+    assert make_plan(Resolver(executor="wine").choose(Request("warp-ctc"))).label.os == "windows"
 
 
 def test_a_matrix_is_planned_without_the_builders_msvc(folder):
@@ -166,7 +166,7 @@ def test_payloads_are_decoded_and_merged_whatever_their_case(tmp_path):
     assert [name for name, _ in walk_files(tmp_path / "out")] == [
         f"bin/Hostx64/{n}" for n in ("a", "b", "c++ x.h")
     ]
-    with pytest.raises(BadInput, match="leads outside"):
+    with pytest.raises(UsageError, match="leads outside"):
         unpack(package(tmp_path / "c.vsix", "Contents/%2E%2E/%2E%2E/x"), tmp_path / "out", "Contents")
 
 

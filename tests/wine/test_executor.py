@@ -14,12 +14,12 @@ from support.sample import edit, write
 from support.servers import serve_folder
 from support.tools import SHARED_CACHE
 
-from matchforge.build.relock import relock
+from matchforge.build.lock import update_locks
 from matchforge.files import remove
 from matchforge.smoke.record import read_records
 from matchforge.spec.load import load_toolchain
-from matchforge.toolchain.install import tools_dir
-from matchforge.toolchain.locked import locked_components
+from matchforge.toolchain.components import locked_components
+from matchforge.toolchain.directories import tools_dir
 from matchforge.wine.install import provide_wine
 
 pytestmark = pytest.mark.msvc
@@ -91,7 +91,7 @@ def test_locked_payloads_unpack_into_a_compiler_that_works(library, tmp_path, mo
         spec = {"extends": "windows-cpu", "components": {"msvc": {"visual_studio": studio}}}
         write("pipelines/toolchains/own.yaml", json.dumps(spec))
         write("matchforge.yaml", f"mirrors: {{nuget: '{address}/nuget'}}")
-        relock("", "own", refresh=False)
+        update_locks("", "own", refresh=False)
         msvc, *_ = locked_components(load_toolchain("own"), "3.12", ())
         try:
             assert answer("own")[0] == "42"

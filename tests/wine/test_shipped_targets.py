@@ -69,7 +69,7 @@ def test_onnxruntime_configures_with_cuda():
     flags = ("--target", "ort", "--toolchain", "windows-cuda13", "--arch", "8.6", "--feature", "tensorrt=off")
     error = matchforge("build", *flags, *WINE, expect=1).data["error"]
     assert error["cause"].startswith("The install step")  # The build was stopped there, and keeps its files.
-    work = Path(re.search("The work folder, (.*), stays", error["fix"])[1])
+    work = Path(re.search("The work directory, (.*), stays", error["fix"])[1])
     rules = (work / "build/Release/build.ninja").read_text()
     assert re.search(r"/Yu\S*onnxruntime_providers_cuda.dir/cmake_pch.hxx", rules)
     assert "--frandom-seed=core/providers/cuda/math/softmax_impl.cu" in rules

@@ -12,7 +12,7 @@
     - '(CUDA|TensorRT) execution provider is (either )?not (enabled|available)|entry point named \W+OrtSessionOptionsAppendExecutionProvider_(CUDA|Tensorrt)'
     - '(undefined (symbol:|reference to)|unresolved external symbol) \W?OrtSessionOptionsAppendExecutionProvider_(CUDA|Tensorrt)'
     - "Unknown Provider Type: (CUDA|Tensorrt)|Asked to use \\W*CUDAExecutionProvider.*available execution providers"
-  cause: The onnxruntime that is loaded is the CPU package. It shares its folder with the GPU package, so whichever is installed last wins.
+  cause: The onnxruntime that is loaded is the CPU package. It shares its directory with the GPU package, so whichever is installed last wins.
   fix: Uninstall both onnxruntime and onnxruntime-gpu, then install only the GPU package.
   source: github.com/pythongosssss/ComfyUI-WD14-Tagger/issues/23
 - kind: cpu-only-package

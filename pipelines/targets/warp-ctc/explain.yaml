@@ -25,7 +25,7 @@
 - kind: warpctc-binding
   weight: 86
   match: ['LNK1(181|104).*warpctc\.lib', 'LNK20(01|19).*(compute_ctc_loss|get_workspace_size|get_warpctc_version|[cg]pu_ctc)']
-  cause: This warp-ctc exports no symbols on Windows, so MSVC wrote no import library, or the binding looks for it in another folder.
+  cause: This warp-ctc exports no symbols on Windows, so MSVC wrote no import library, or the binding looks for it in another directory.
   fix: Build the DLL from sources that declare dllexport and point WARP_CTC_PATH at its folder, or use `matchforge build --target warp-ctc`.
   source: github.com/SeanNaren/warp-ctc/issues/184
 - kind: warpctc-binding
@@ -34,7 +34,7 @@
   match:
     - "No module named \\W?(warpctc_\\w+\\.)?(_+warp_ctc|warpctc_\\w+)|cannot import name \\W?CTCLoss\\W? from \\W?warpctc"
     - 'cannot find -lwarpctc|Library not loaded: \S*libwarpctc'
-  cause: The binding, or the warp-ctc library under it, is not installed where Python looks. Running from the source folder hides the installed one.
+  cause: The binding, or the warp-ctc library under it, is not installed where Python looks. Running from the source directory hides the installed one.
   fix: Build the library first and set WARP_CTC_PATH, install the binding, and run from another folder; or install the wheel from `matchforge build --target warp-ctc`.
   source: github.com/SeanNaren/warp-ctc/issues/147
 - kind: warpctc-binding

@@ -2,15 +2,15 @@
 
 import mmap
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from matchforge.audit.fatbin import DeviceCode, read_device_code
 from matchforge.audit.libraries import is_msvc_runtime
-from matchforge.audit.linkage import Damaged, Data, Linkage, named_libraries
-from matchforge.compat.versions import numbers
+from matchforge.audit.linkage import CorruptBinaryError, Data, Linkage, named_libraries
+from matchforge.versions import numbers
 
 MAGICS = (b"\x7fELF", b"MZ")
 
@@ -24,7 +24,7 @@ _GLIBC_FEATURES = {"GLIBC_ABI_DT_RELR": "GLIBC_2.36"}
 
 @dataclass(frozen=True)
 class Binary:
-    path: str  # inside its wheel, archive or folder
+    path: str  # inside its wheel, archive or directory
     linkage: Linkage
     by_name: tuple[str, ...]  # the libraries that its strings name, beyond its imports
     gpu: DeviceCode
@@ -98,12 +98,12 @@ def _read_linkage(stream: BinaryIO, data: Data) -> Linkage | None:
             from matchforge.audit.elf import read_elf
 
             linkage = read_elf(stream, data)
-    except (ImportError, Damaged):
+    except (ImportError, CorruptBinaryError):
         raise
     except Exception as error:  # Given a broken file, both parsers raise errors of every kind.
-        raise Damaged(f"its headers are broken or cut short ({str(error)[:80]})") from None
+        raise CorruptBinaryError(f"its headers are broken or cut short ({str(error)[:80]})") from None
     if linkage and any(end > len(data) for _, end in (*linkage.constants, *linkage.code)):
-        raise Damaged("it is cut short")
+        raise CorruptBinaryError("it is cut short")
     return linkage
 
 
@@ -116,3 +116,23 @@ def _static_cudart(data: Data, linkage: Linkage) -> int | None:
     }
     majors = {number // 1000 for number in stored if number % 10 == 0 and number % 1000 < 100}
     return majors.pop() if len(majors) == 1 else None
+
+
+@dataclass
+class Contents:
+    name: str  # of the wheel, archive, directory or library
+    packaged: bool = True  # False for one library, whose neighbours are not known
+    binaries: list[Binary] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)  # base names
+    preloads: list[str] = field(default_factory=list)  # what its Python files load through ctypes
+    damaged: dict[str, str] = field(default_factory=dict)  # the reason, by path
+
+    @cached_property
+    def file_names(self) -> set[str]:
+        """A loader looks for a file of the name that was asked for, so a SONAME alone supplies nothing."""
+        return {*self.links, *(binary.name for binary in self.binaries)}
+
+    def holds(self, library: str) -> bool:
+        if library.lower().endswith((".dll", ".pyd", ".exe")):
+            return any(library.lower() == name.lower() for name in self.file_names)
+        return library in self.file_names

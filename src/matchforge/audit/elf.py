@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from matchforge.audit.linkage import Damaged, Data, Linkage, Span
+from matchforge.audit.linkage import CorruptBinaryError, Data, Linkage, Span
 
 _CPUS = {"EM_X86_64": "x86_64", "EM_386": "x86", "EM_AARCH64": "aarch64"}
 _MOST_ENTRIES = 512  # A damaged file can claim billions of version entries.
@@ -24,7 +24,7 @@ def read_elf(stream: BinaryIO, data: Data) -> Linkage | None:
         return None
     sections = list(elf.iter_sections())
     if not sections:
-        raise Damaged("it has no section headers")
+        raise CorruptBinaryError("it has no section headers")
     typed = {section["sh_type"]: section for section in sections}
     tags = _tags(typed.get("SHT_DYNAMIC"))
     symbols = _global_symbols(elf, typed.get("SHT_DYNSYM"), data)
@@ -35,8 +35,8 @@ def read_elf(stream: BinaryIO, data: Data) -> Linkage | None:
         exports=frozenset(name for name, section in symbols if section not in (_UNDEFINED, _ABSOLUTE)),
         undefined=frozenset(name for name, section in symbols if section == _UNDEFINED),
         soname=next(iter(tags["soname"]), None),
-        rpath=tuple(folder for folders in tags["rpath"] for folder in folders.split(":")),
-        runpath=tuple(folder for folders in tags["runpath"] for folder in folders.split(":")),
+        rpath=tuple(directory for directories in tags["rpath"] for directory in directories.split(":")),
+        runpath=tuple(directory for directories in tags["runpath"] for directory in directories.split(":")),
         versions=_versions(typed.get("SHT_GNU_verneed")),
         defined_versions=_defined_versions(typed.get("SHT_GNU_verdef")),
         cpu_level=_cpu_level(elf),

@@ -21,7 +21,7 @@ _ENDINGS = {
 _NAME_BACKWARDS = re.compile(r"[\w.+-]++(?![ %*])", re.ASCII)
 
 
-class Damaged(Exception):
+class CorruptBinaryError(Exception):
     """The file starts like a library and is not a whole one."""
 
 

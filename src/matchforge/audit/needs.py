@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from matchforge.audit.contents import Contents
-from matchforge.audit.libraries import PRODUCTS, NvidiaLibrary, Product, identify, is_driver
+from matchforge.audit.binary import Contents
+from matchforge.audit.libraries import NvidiaLibrary, identify, is_driver
 from matchforge.spec.report import Needs
+from matchforge.versions import PRODUCTS, Product
 
 
 class Clue(NamedTuple):

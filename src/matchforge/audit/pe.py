@@ -7,7 +7,7 @@ from typing import Any
 
 import pefile
 
-from matchforge.audit.linkage import Damaged, Data, Linkage, Span
+from matchforge.audit.linkage import CorruptBinaryError, Data, Linkage, Span
 
 _CPUS = {0x8664: "x86_64", 0x14C: "x86", 0xAA64: "aarch64"}
 _TABLES = ("IMPORT", "DELAY_IMPORT", "EXPORT")
@@ -19,12 +19,12 @@ _LONGEST_SYMBOL = 512  # where pefile cuts the names of exports
 def read_pe(data: Data) -> Linkage:
     image = pefile.PE(data=data, fast_load=True, max_symbol_exports=_MOST_EXPORTS)
     if len(image.sections) < image.FILE_HEADER.NumberOfSections:
-        raise Damaged("its section table is broken")
+        raise CorruptBinaryError("its section table is broken")
     tables = [pefile.DIRECTORY_ENTRY[f"IMAGE_DIRECTORY_ENTRY_{name}"] for name in _TABLES]
     image.parse_data_directories(tables, import_dllnames_only=True)
     header = image.OPTIONAL_HEADER
     if any(_span(section)[1] > len(data) for section in image.sections):
-        raise Damaged("it is cut short")
+        raise CorruptBinaryError("it is cut short")
     return Linkage(
         os="windows",
         cpu=_CPUS.get(image.FILE_HEADER.Machine, hex(image.FILE_HEADER.Machine)),

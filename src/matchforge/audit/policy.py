@@ -5,26 +5,27 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from matchforge.audit import needs, problems
-from matchforge.audit.binary import Binary
-from matchforge.audit.contents import Contents
-from matchforge.audit.inspect import Inspection, if_different, in_order, inspect, newest
-from matchforge.audit.libraries import PRODUCTS, identify, is_debug_runtime, is_driver
-from matchforge.compat.versions import Arch, dotted, numbers
-from matchforge.spec.manifest import Expectations, Label
+from matchforge.audit.binary import Binary, Contents
+from matchforge.audit.libraries import identify, is_debug_runtime, is_driver
+from matchforge.audit.scan import Inspection, if_different, inspect
+from matchforge.spec.manifest import BuildMetadata, Expectations
 from matchforge.spec.report import AuditReport, GpuCode, Needs, RuntimeLibrary
+from matchforge.versions import PRODUCTS, Arch, dotted, in_order, newest, numbers
 
 
-def judge(path: Path, label: Label, expect: Expectations, runtime: Sequence[RuntimeLibrary]) -> AuditReport:
+def judge(
+    path: Path, label: BuildMetadata, expect: Expectations, runtime: Sequence[RuntimeLibrary]
+) -> AuditReport:
     """The report on a wheel or an SDK archive, with every disagreement with its label among the problems."""
     return verdict(inspect(path), label, expect, runtime)
 
 
 def verdict(
-    inspection: Inspection, label: Label, expect: Expectations, runtime: Sequence[RuntimeLibrary]
+    inspection: Inspection, label: BuildMetadata, expect: Expectations, runtime: Sequence[RuntimeLibrary]
 ) -> AuditReport:
     contents = inspection.contents
     found = [
-        *problems.find(contents, suppliers_known=True),
+        *problems.find_problems(contents, suppliers_known=True),
         *_releases(contents, label),
         *_gpu_code(contents, label, expect),
         *_expected(contents, expect),
@@ -66,7 +67,7 @@ def merge(reports: Iterable[AuditReport]) -> AuditReport:
     )
 
 
-def _releases(contents: Contents, label: Label) -> Iterator[str]:
+def _releases(contents: Contents, label: BuildMetadata) -> Iterator[str]:
     for product, title in PRODUCTS.items():
         version = getattr(label.toolchain, product)
         clues = needs.clues(contents, product)
@@ -78,7 +79,7 @@ def _releases(contents: Contents, label: Label) -> Iterator[str]:
         yield f"The label says TensorRT, but nothing in {contents.name} uses it. Check the build's flags."
 
 
-def _gpu_code(contents: Contents, label: Label, expect: Expectations) -> Iterator[str]:
+def _gpu_code(contents: Contents, label: BuildMetadata, expect: Expectations) -> Iterator[str]:
     holders = [binary for binary in contents.binaries if binary.gpu.sass or binary.gpu.ptx]
     driver = [name for binary in contents.binaries for name in binary.linked if is_driver(name)]
     if not label.toolchain.cuda:
@@ -121,7 +122,7 @@ def _expected(contents: Contents, expect: Expectations) -> Iterator[str]:
             yield f"Nothing in {contents.name} exports {symbol}. Check its visibility, or the .def file."
 
 
-def _wrong_python(module: Binary, label: Label) -> str | None:
+def _wrong_python(module: Binary, label: BuildMetadata) -> str | None:
     if label.python:
         if module.python_abi in (label.python_tag, "abi3", "unknown"):
             return None
@@ -134,7 +135,7 @@ def _wrong_python(module: Binary, label: Label) -> str | None:
     return None
 
 
-def _platform(binary: Binary, label: Label) -> Iterator[str]:
+def _platform(binary: Binary, label: BuildMetadata) -> Iterator[str]:
     if binary.linkage.cpu != "x86_64" and not binary.name.lower().endswith(
         ".exe"
     ):  # Windows runs 32-bit ones.

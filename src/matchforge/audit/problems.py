@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 
 from matchforge.audit import needs
-from matchforge.audit.binary import Binary
-from matchforge.audit.contents import Contents
-from matchforge.audit.libraries import PRODUCTS, identify, is_debug_runtime, is_driver, is_system, platforms
-from matchforge.compat.versions import numbers
+from matchforge.audit.binary import Binary, Contents
+from matchforge.audit.libraries import identify, is_debug_runtime, is_driver, is_system, platforms
+from matchforge.versions import PRODUCTS, numbers
 
 _MANYLINUX = re.compile(r"manylinux_([0-9]{1,3})_([0-9]{1,3})_|(manylinux[0-9]+)_")
 
 
-def find(contents: Contents, *, suppliers_known: bool = False) -> Iterator[str]:
+def find_problems(contents: Contents, *, suppliers_known: bool = False) -> Iterator[str]:
     """`suppliers_known` leaves outside libraries to a caller that has the list of their suppliers."""
     for path, reason in contents.damaged.items():
         yield f"{path} cannot be read: {reason}. Build or copy it again."
@@ -55,10 +54,10 @@ def _debug_runtime(binary: Binary) -> Iterator[str]:
 
 
 def _search_path(binary: Binary) -> Iterator[str]:
-    for folder in (*binary.linkage.rpath, *binary.linkage.runpath):
-        if folder and not folder.startswith(("$ORIGIN", "${ORIGIN}")):
-            where = "the build machine" if folder.startswith("/") else "the working directory"
-            yield f"{binary.name} has {folder} in its RPATH, a folder of {where}. Use only $ORIGIN."
+    for directory in (*binary.linkage.rpath, *binary.linkage.runpath):
+        if directory and not directory.startswith(("$ORIGIN", "${ORIGIN}")):
+            where = "the build machine" if directory.startswith("/") else "the working directory"
+            yield f"{binary.name} has {directory} in its RPATH, a directory of {where}. Use only $ORIGIN."
 
 
 def _manylinux_glibc(file_name: str) -> str | None:

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from matchforge.audit.binary import Binary
-from matchforge.audit.libraries import PRODUCTS, identify, is_system
-from matchforge.compat.versions import in_order
+from matchforge.audit.libraries import identify, is_system
 from matchforge.console import table
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 from matchforge.spec.report import AuditReport
+from matchforge.versions import PRODUCTS, in_order
 
 _MOST_ROWS = 12
 
 
 @dataclass(frozen=True)
-class Summary:
+class AuditSummary:
     report: AuditReport
     binaries: Sequence[Binary]
 
@@ -77,24 +77,26 @@ def _details(binary: Binary) -> dict[str, object]:
     }
 
 
-def audit_file(path: Path) -> Summary:
-    from matchforge.audit.inspect import inspect
+def audit_file(path: Path) -> AuditSummary:
+    from matchforge.audit.scan import inspect
 
     if (path / "manifest.json").is_file() and any(path.glob("*.whl")):
         return audit_artifact(path)
     inspection = inspect(path)
-    return Summary(inspection.report(), inspection.contents.binaries)
+    return AuditSummary(inspection.report(), inspection.contents.binaries)
 
 
-def audit_artifact(folder: Path) -> Summary:
+def audit_artifact(folder: Path) -> AuditSummary:
     """Repeat the build's own audit, on the files as they are now."""
-    from matchforge.audit.inspect import inspect
     from matchforge.audit.policy import merge, verdict
+    from matchforge.audit.scan import inspect
     from matchforge.spec.manifest import MANIFEST, Manifest
 
     if not (folder / MANIFEST).is_file():
-        raise BadInput(f"{folder} has no {MANIFEST}.", "Give a folder that `build` wrote, or use --file.")
+        raise UsageError(
+            f"{folder} has no {MANIFEST}.", "Give a directory that `build` wrote, or use --file."
+        )
     manifest = Manifest.read(folder / MANIFEST)
     inspections = [inspect(file.verify(folder)) for file in manifest.files]
     report = merge(verdict(one, manifest, manifest.expect, manifest.runtime) for one in inspections)
-    return Summary(report, [binary for one in inspections for binary in one.contents.binaries])
+    return AuditSummary(report, [binary for one in inspections for binary in one.contents.binaries])

@@ -1,4 +1,4 @@
-"""Turns a finished work folder into an artifact folder: wheel, SDK archive, and what travels with them."""
+"""Turns a finished work directory into an artifact directory: wheel, SDK archive, and what travels with them."""
 
 import shutil
 from collections.abc import Callable, Mapping
@@ -7,26 +7,34 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from matchforge.audit.inspect import inspect
+from matchforge.archives.write import write_tar, write_zip
+from matchforge.audit.libraries import suppliers
 from matchforge.audit.policy import judge, merge
-from matchforge.audit.suppliers import suppliers
-from matchforge.build.archive import write_tar, write_zip
+from matchforge.audit.scan import inspect
 from matchforge.build.plan import BuildPlan
 from matchforge.build.staging import stage
 from matchforge.build.wheel import stage_wheel, wheel_name, write_wheel
 from matchforge.files import hash_file, walk_files
 from matchforge.spec.lock import Input
-from matchforge.spec.manifest import MANIFEST, SBOM, SMOKE_FOLDER, ArtifactFile, Label, Manifest, SmokeSetup
+from matchforge.spec.manifest import (
+    MANIFEST,
+    SBOM,
+    SMOKE_DIRECTORY,
+    ArtifactFile,
+    BuildMetadata,
+    Manifest,
+    SmokeSetup,
+)
 from matchforge.spec.report import AuditReport, RuntimeLibrary
 
 Kind = Literal["wheel", "sdk"]
 
 
-def sdk_name(label: Label) -> str:
+def sdk_name(label: BuildMetadata) -> str:
     return f"{_sdk_folder(label)}.{'zip' if label.os == 'windows' else 'tar.gz'}"
 
 
-def _sdk_folder(label: Label) -> str:
+def _sdk_folder(label: BuildMetadata) -> str:
     return f"{label.target}-{label.full_version}-{label.build_number}-{label.os}-x86_64"
 
 
@@ -65,7 +73,7 @@ def write_artifact(
         runtime=runtime,
         expect=plan.expect,
         audit=merge(reports),
-        smoke=_write_smoke_folder(plan, work, paths, dest / SMOKE_FOLDER),
+        smoke=_write_smoke_folder(plan, work, paths, dest / SMOKE_DIRECTORY),
     )
     manifest.write(dest / MANIFEST)
     return manifest
@@ -77,7 +85,7 @@ def _runtime(plan: BuildPlan, trees: Path) -> tuple[RuntimeLibrary, ...]:
     return suppliers(libraries, plan.label, archives)
 
 
-def _write_sdk(label: Label, tree: Path, dest: Path) -> None:
+def _write_sdk(label: BuildMetadata, tree: Path, dest: Path) -> None:
     files = [(f"{_sdk_folder(label)}/{name}", path) for name, path in walk_files(tree)]
     (write_zip if label.os == "windows" else write_tar)(files, dest)
 

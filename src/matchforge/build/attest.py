@@ -6,16 +6,16 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from matchforge import __version__
-from matchforge.inputs.addresses import public_url
+from matchforge.inputs.mirrors import public_url
 from matchforge.spec.lock import Input
-from matchforge.spec.manifest import Label, Manifest
+from matchforge.spec.manifest import BuildMetadata, Manifest
 from matchforge.store.sources import SOURCE_ANNOTATION
 
 if TYPE_CHECKING:
     from cyclonedx.model.component import Component
 
 
-def sbom(label: Label, inputs: Sequence[Input]) -> bytes:
+def sbom(label: BuildMetadata, inputs: Sequence[Input]) -> bytes:
     """The same inputs give the same bytes: it goes inside the wheel, which must be reproducible."""
     from cyclonedx.model.bom import Bom
     from cyclonedx.output.json import JsonV1Dot6
@@ -39,7 +39,9 @@ def provenance(
     """An unsigned statement of who made these files from what, and when. `sources` are marked as such."""
     definition = {
         "buildType": "urn:matchforge:build:1",
-        "externalParameters": manifest.model_dump(mode="json", include=set(Label.model_fields) - {"key"}),
+        "externalParameters": manifest.model_dump(
+            mode="json", include=set(BuildMetadata.model_fields) - {"key"}
+        ),
         "internalParameters": {"executor": executor, "key": manifest.key},
         "resolvedDependencies": [_resource(entry, entry in sources) for entry in _distinct(manifest.inputs)],
     }
@@ -57,7 +59,7 @@ def provenance(
     )
 
 
-def _product(label: Label) -> "Component":
+def _product(label: BuildMetadata) -> "Component":
     from cyclonedx.contrib.license.factories import LicenseFactory
     from cyclonedx.model.component import Component
 

@@ -4,10 +4,10 @@ import re
 from collections import deque
 from pathlib import Path
 
-from matchforge.build.executor import StepFailed
-from matchforge.diagnose.explain import describe, explain_file
+from matchforge.build.executors.base import StepError
+from matchforge.diagnose.explain import describe_findings, explain_file
 from matchforge.diagnose.log_reader import blocks
-from matchforge.errors import Failed
+from matchforge.errors import OperationError
 
 _ERROR = re.compile(
     r"\b(fatal )?error( [A-Z]+\d+)? ?:|^CMake Error|^\w+(Error|Exception): |undefined reference|FAILED at \d|"
@@ -16,13 +16,13 @@ _ERROR = re.compile(
 _CONTEXT_LINES = 5
 
 
-def with_reasons(failure: StepFailed, log: Path, work: Path) -> Failed:
+def explain_failure(failure: StepError, log: Path, work: Path) -> OperationError:
     findings = explain_file(log)
     parts = [failure.cause, *(f"  {line}" for line in first_error(log))]
     if findings:
-        parts.append(describe(findings[:2]))
-    return Failed(
-        "\n".join(parts), f"The whole log is {log}. The work folder, {work}, stays until the next build."
+        parts.append(describe_findings(findings[:2]))
+    return OperationError(
+        "\n".join(parts), f"The whole log is {log}. The work directory, {work}, stays until the next build."
     )
 
 

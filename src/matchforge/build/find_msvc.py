@@ -5,15 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from matchforge.build.installed_tools import hash_contents
-from matchforge.errors import BadInput, MachineLacks, nearest
+from matchforge.errors import PrerequisiteError, UsageError, did_you_mean
 from matchforge.files import find_ignoring_case
-from matchforge.places import HOST_OS, user_path
+from matchforge.paths import HOST_OS, user_path
 from matchforge.spec.load import Loaded
 from matchforge.spec.lock import Input
-from matchforge.spec.template import Version
 from matchforge.spec.toolchain import Toolchain
+from matchforge.toolchain.components import locked_components
 from matchforge.toolchain.environment import SEARCH_LISTS, clean_environment, find_program
-from matchforge.toolchain.locked import locked_components
 from matchforge.toolchain.msvc import compiler_environment, is_release
 from matchforge.toolchain.portable_msvc import (
     KITS,
@@ -25,6 +24,7 @@ from matchforge.toolchain.portable_msvc import (
     payloads_of,
     program_dirs,
 )
+from matchforge.versions import Version
 
 _KEYWORDS = ("locked", "installed")
 # One file of each payload, so that a part that was left out is named before the compiler misses it.
@@ -44,7 +44,7 @@ _SDK_PARTS = {
     "bin/{}/x64/rc.exe": "the resource compiler",
     "bin/{}/x64/mt.exe": "the manifest tool",
 }
-_FOLDER_FIX = "Give a folder with all of VC/ and Windows Kits/, or pass --msvc locked."
+_FOLDER_FIX = "Give a directory with all of VC/ and Windows Kits/, or pass --msvc locked."
 
 
 def choose_msvc(toolchain: Loaded[Toolchain], asked: str, *, on_host: bool = True) -> MsvcChoice:
@@ -60,7 +60,7 @@ def choose_msvc(toolchain: Loaded[Toolchain], asked: str, *, on_host: bool = Tru
     if asked and asked not in _KEYWORDS:
         directory = user_path(asked)
         if not directory.is_dir():
-            raise BadInput(f"--msvc {asked} is not locked, installed or a folder.", _fix_for_typo(asked))
+            raise UsageError(f"--msvc {asked} is not locked, installed or a directory.", _fix_for_typo(asked))
         return MsvcChoice("folder", directory, _in_directory(directory, spec.msvc))
     # Visual Studio 2017 and 2019 have no payloads, so on the host `locked` means the installed one.
     needs_installer = not any(payloads_of(it, spec.context()) for it in spec.components.values())
@@ -73,7 +73,7 @@ def choose_msvc(toolchain: Loaded[Toolchain], asked: str, *, on_host: bool = Tru
 
 
 def _fix_for_typo(asked: str) -> str:
-    return "Check the path." if os.path.dirname(asked) else nearest(asked, _KEYWORDS)
+    return "Check the path." if os.path.dirname(asked) else did_you_mean(asked, _KEYWORDS)
 
 
 def _installed(toolchain: Loaded[Toolchain]) -> FoundMsvc | None:
@@ -83,7 +83,7 @@ def _installed(toolchain: Loaded[Toolchain]) -> FoundMsvc | None:
     components = locked_components(toolchain, toolchain.spec.pythons[0], (), MsvcChoice("installed"))
     try:
         env = clean_environment(compiler_environment(components, toolchain.spec.msvc))
-    except MachineLacks:
+    except PrerequisiteError:
         return None
     compiler = Path(str(find_program("cl", env)))
     searched = [Path(directory) for name in SEARCH_LISTS for directory in env[name].split(";") if directory]
@@ -96,12 +96,12 @@ def _in_directory(root: Path, wanted: str) -> FoundMsvc:
     sdks = _versions(root, f"{KITS}/Include")
     if not toolsets or not sdks:
         lacking = f"Windows SDK, in {KITS}/Include" if toolsets else "toolset, in VC/Tools/MSVC"
-        raise BadInput(f"{root} has no {lacking}.", _FOLDER_FIX)
+        raise UsageError(f"{root} has no {lacking}.", _FOLDER_FIX)
     toolset = next((version for version in toolsets if is_release(version, wanted)), None)
     if not toolset:
-        raise BadInput(
+        raise UsageError(
             f"{root} holds MSVC {', '.join(toolsets)}, and the toolchain needs {wanted}.",
-            f"Give a folder with MSVC {wanted}, or set `msvc` in a toolchain that `extends` this one.",
+            f"Give a directory with MSVC {wanted}, or set `msvc` in a toolchain that `extends` this one.",
         )
     sdk = sdks[0]
     parts = {f"VC/Tools/MSVC/{toolset}/{path}": what for path, what in _TOOLSET_PARTS.items()}
@@ -110,7 +110,7 @@ def _in_directory(root: Path, wanted: str) -> FoundMsvc:
     if missing := [
         f"\n  {path} ({what})" for path, what in parts.items() if not find_ignoring_case(root, path)
     ]:
-        raise BadInput(f"{root} lacks:{''.join(missing)}", _FOLDER_FIX)
+        raise UsageError(f"{root} lacks:{''.join(missing)}", _FOLDER_FIX)
     [compiler, *_] = find_ignoring_case(root, f"{program_dirs(toolset, sdk)[0]}/cl.exe")
     names = (*include_dirs(toolset, sdk), *library_dirs(toolset, sdk))
     searched = [directory for name in names for directory in find_ignoring_case(root, name)]

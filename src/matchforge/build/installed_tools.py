@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from matchforge import process
-from matchforge.build.recipe import Recipe
+from matchforge.build.config import BuildConfig
 from matchforge.files import hash_data, hash_file, utf8_name, walk_files, write_atomic
-from matchforge.places import HOST_OS, cache_dir
-from matchforge.spec.template import holds
+from matchforge.paths import HOST_OS, cache_dir
+from matchforge.spec.template import evaluate
 from matchforge.spec.toolchain import Component
 
 # Of a detected product, what goes into a binary. Its directory may be all of /usr.
@@ -22,13 +22,13 @@ _DETECTED_PARTS = {
 _BUILD_PROGRAMS = ("cmake", "ninja", "make", "as", "ld", "ar")
 
 
-def hash_installed_tools(recipe: Recipe) -> str:
+def hash_installed_tools(config: BuildConfig) -> str:
     """Empty if all is locked, or if the build is for another machine. MSVC has an identity of its own."""
-    toolchain = recipe.toolchain.spec
+    toolchain = config.toolchain.spec
     if toolchain.runs_on != HOST_OS:
         return ""
     paths: list[Path] = []
-    for name, component in _installed_components(recipe):
+    for name, component in _installed_components(config):
         directory = Path(str(component.installed))
         if not toolchain.detect or name not in ("gcc", "ninja", *_DETECTED_PARTS):
             paths.append(directory)
@@ -36,7 +36,7 @@ def hash_installed_tools(recipe: Recipe) -> str:
             paths += sorted(directory.glob(pattern))
     macros = ""
     if toolchain.detect:
-        names = (*_BUILD_PROGRAMS, *_step_programs(recipe))
+        names = (*_BUILD_PROGRAMS, *_step_programs(config))
         paths += [Path(found) for found in map(shutil.which, dict.fromkeys(names)) if found]
     if toolchain.detect and toolchain.gcc:
         gcc_paths, macros = _ask_gcc(Path(str(toolchain.components["gcc"].installed)))
@@ -44,17 +44,17 @@ def hash_installed_tools(recipe: Recipe) -> str:
     return hash_data([hash_contents(paths), macros]) if paths else ""
 
 
-def _installed_components(recipe: Recipe) -> Iterator[tuple[str, Component]]:
-    components = (*recipe.toolchain.spec.components.items(), *recipe.spec.tools.items())
+def _installed_components(config: BuildConfig) -> Iterator[tuple[str, Component]]:
+    components = (*config.toolchain.spec.components.items(), *config.spec.tools.items())
     for name, component in components:
-        is_used = not component.optional or name in recipe.uses or name in recipe.spec.tools
+        is_used = not component.optional or name in config.uses or name in config.spec.tools
         is_installed = component.installed and not component.visual_studio
-        if is_installed and is_used and holds(component.when, recipe.context):
+        if is_installed and is_used and evaluate(component.when, config.context):
             yield name, component
 
 
-def _step_programs(recipe: Recipe) -> Iterator[str]:
-    for step in recipe.spec.steps.values():
+def _step_programs(config: BuildConfig) -> Iterator[str]:
+    for step in config.spec.steps.values():
         program = step.run[0]
         if isinstance(program, str) and "{{" not in program and not os.path.dirname(program):
             yield program

@@ -9,7 +9,7 @@ from codecs import BOM_UTF8
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from matchforge.errors import Failed
+from matchforge.errors import OperationError
 
 _ABSENT = b"/dev/null"
 _MAX_FUZZ = 2  # how many lines of context at each end may differ, as in GNU patch
@@ -25,15 +25,15 @@ def apply_patch(patch: Path, directory: Path) -> None:
     import patch_ng
 
     if not patch.is_file():
-        raise Failed(f"There is no patch {patch}.", "Check `patches` in target.yaml.")
+        raise OperationError(f"There is no patch {patch}.", "Check `patches` in target.yaml.")
     text = _NO_NEWLINE_NOTE.sub(_NO_NEWLINE, patch.read_bytes().removeprefix(BOM_UTF8))
     changes = patch_ng.fromstring(_DOT_DIRECTORY.sub(rb"\1a/", text))
     if not changes:
-        raise Failed(f"The patch {patch.name} is damaged, or is not a unified diff.", _FIX)
+        raise OperationError(f"The patch {patch.name} is damaged, or is not a unified diff.", _FIX)
     # patch-ng passes over what it cannot read, and a part that is left out would give a wrong binary.
     hunks, files = (len(re.findall(start, text, re.MULTILINE)) for start in (rb"^@@ -\d", rb"^diff --git "))
     if hunks != sum(len(change.hunks) for change in changes) or files > len(changes):
-        raise Failed(
+        raise OperationError(
             f"A part of the patch {patch.name} is damaged, or is for a binary file, an empty one or a mode.",
             f"{_FIX} Make such a change in a step.",
         )
@@ -50,7 +50,7 @@ def _path(name: bytes, is_stripped: bool, directory: Path, patch: Path) -> Path 
     text = name.decode(errors="surrogateescape")
     path = directory / (text if is_stripped else text.partition("/")[2])
     if PureWindowsPath(text).drive or directory.resolve() not in path.resolve().parents:
-        raise Failed(f"The patch {patch.name} names {text}, which is outside its directory.", _FIX)
+        raise OperationError(f"The patch {patch.name} names {text}, which is outside its directory.", _FIX)
     return path
 
 
@@ -63,16 +63,16 @@ def _apply_change(change: Any, old: Path | None, new: Path | None, patch: Path) 
     path = new if new and (not old or not old.is_file()) else old
     is_new = all(hunk.linessrc == 0 and hunk.startsrc == 0 for hunk in change.hunks) and bool(change.hunks)
     if not path or not (is_new or path.is_file()):
-        raise Failed(f"The patch {patch.name} changes {path}, and there is no such file.", _FIX)
+        raise OperationError(f"The patch {patch.name} changes {path}, and there is no such file.", _FIX)
     content = path.read_bytes() if path.is_file() else b""
     if content and not old:
-        raise Failed(f"The patch {patch.name} creates {path}, which exists.", _FIX)
+        raise OperationError(f"The patch {patch.name} creates {path}, which exists.", _FIX)
     lines = re.findall(rb"[^\n]*\n|[^\n]+", content)
     shift = 0  # how far the lines now are from where the patch counts them
     for number, hunk in enumerate(change.hunks, 1):
         moved = _apply_hunk(hunk, lines, shift)
         if moved is None:
-            raise Failed(f"Hunk {number} of the patch {patch.name} does not fit {path}.", _FIX)
+            raise OperationError(f"Hunk {number} of the patch {patch.name} does not fit {path}.", _FIX)
         shift = moved
     if not new and not lines:
         path.unlink()

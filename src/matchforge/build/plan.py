@@ -1,6 +1,6 @@
 """Recipe + locks = a plan. Pure, so any OS can plan for any OS.
 
-A plan names no real folder and no job count. It holds placeholders, which an executor fills in, and so
+A plan names no real directory and no job count. It holds placeholders, which an executor fills in, and so
 its key is the same on every machine.
 """
 
@@ -15,23 +15,24 @@ from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from matchforge.build.archive import EPOCH
+from matchforge.archives.write import EPOCH
+from matchforge.build.config import BuildConfig
 from matchforge.build.header_list import HEADER_LIST
-from matchforge.build.label import label_fields
-from matchforge.build.recipe import Recipe
-from matchforge.errors import BadInput
+from matchforge.build.metadata import metadata_fields
+from matchforge.errors import UsageError
 from matchforge.files import hash_data
-from matchforge.inputs.addresses import public_url
+from matchforge.inputs.mirrors import public_url
 from matchforge.source_tree import hash_fingerprints
-from matchforge.spec.load import locating_faults
+from matchforge.spec.load import locating_errors
 from matchforge.spec.lock import Input
-from matchforge.spec.manifest import Expectations, Label
+from matchforge.spec.manifest import BuildMetadata, Expectations
 from matchforge.spec.target import Copy, DependencyList
-from matchforge.spec.template import Context, Version, expand, holds, render
+from matchforge.spec.template import Context, evaluate, expand, render
 from matchforge.spec.toolchain import PYTHON, Download
+from matchforge.toolchain.components import LockedComponent, lock_component, locked_components, with_locked
 from matchforge.toolchain.environment import Environment, environment, prefixes
-from matchforge.toolchain.locked import LockedComponent, lock_component, locked_components, with_locked
 from matchforge.toolchain.portable_msvc import MSVC
+from matchforge.versions import Version
 
 # Raise it when a change to matchforge alters the bytes that a plan gives.
 PLAN_VERSION = 2
@@ -43,7 +44,7 @@ _MARK = "\0"
 
 
 @dataclass(frozen=True)
-class Slots:
+class Placeholders:
     """What an executor puts in place of a plan's placeholders. Paths use forward slashes."""
 
     work: str
@@ -80,7 +81,7 @@ class Command:
     cwd: str
     env: Mapping[str, str]
 
-    def filled(self, slots: Slots) -> "Command":
+    def filled(self, slots: Placeholders) -> "Command":
         env = {name: slots.fill(value) for name, value in self.env.items()}
         return Command(self.name, tuple(map(slots.fill, self.argv)), slots.fill(self.cwd), env)
 
@@ -95,7 +96,7 @@ class PatchFile:
 
 @dataclass(frozen=True)
 class Packaging:
-    """Paths are relative to the work folder; each pair is a pattern and its place in the package."""
+    """Paths are relative to the work directory; each pair is a pattern and its place in the package."""
 
     built_wheel: str | None
     wheel_files: tuple[tuple[str, str], ...]
@@ -110,10 +111,10 @@ class Packaging:
 
 @dataclass(frozen=True)
 class BuildPlan:
-    recipe: Recipe
-    label: Label
+    recipe: BuildConfig
+    label: BuildMetadata
     components: tuple[LockedComponent, ...]  # the toolchain's, then the target's own tools
-    sources: tuple[Download, ...]  # unpacked into the work folder
+    sources: tuple[Download, ...]  # unpacked into the work directory
     environment: Environment
     commands: tuple[Command, ...]
     job_memory: float  # GiB
@@ -141,20 +142,20 @@ class BuildPlan:
         """A path of the plan that leads into a component, once the components are installed in `tools`."""
         return Path(path.replace(TOOLS, tools.as_posix()))
 
-    def filled_environment(self, slots: Slots) -> Environment:
+    def filled_environment(self, slots: Placeholders) -> Environment:
         variables = {name: slots.fill(value) for name, value in self.environment.variables.items()}
-        folders = (
+        directories = (
             tuple(map(slots.fill, group)) for group in (self.environment.path, self.environment.libraries)
         )
-        return Environment(variables, *folders)
+        return Environment(variables, *directories)
 
 
-def make_plan(recipe: Recipe) -> BuildPlan:
+def make_plan(recipe: BuildConfig) -> BuildPlan:
     """Join a configuration with the locks, and evaluate every expression of its target."""
-    with locating_faults(recipe.target, recipe.toolchain):
+    with locating_errors(recipe.target, recipe.toolchain):
         components = _components(recipe)
         context = _step_context(recipe, components)
-        label = label_fields(recipe)
+        label = metadata_fields(recipe)
         sources = tuple(_sources(recipe))
         environment = _environment(recipe, components, context)
         commands = tuple(_step_commands(recipe, context, environment))
@@ -180,7 +181,7 @@ def make_plan(recipe: Recipe) -> BuildPlan:
         )
         return BuildPlan(
             recipe=recipe,
-            label=Label(**label, key=key),
+            label=BuildMetadata(**label, key=key),
             components=components,
             sources=sources,
             environment=environment,
@@ -193,38 +194,38 @@ def make_plan(recipe: Recipe) -> BuildPlan:
         )
 
 
-def _step_context(recipe: Recipe, components: tuple[LockedComponent, ...]) -> Context:
-    """The configuration's names, and those of folders and job counts, which are placeholders."""
+def _step_context(config: BuildConfig, components: tuple[LockedComponent, ...]) -> Context:
+    """The configuration's names, and those of directories and job counts, which are placeholders."""
     return {
-        **recipe.context,
+        **config.context,
         **{name: _marked(f"{WORK}/{name}") for name in ("src", "build", "stage", "recipe")},
         "work": _marked(WORK),
         "tools": {name: _marked(prefix) for name, prefix in prefixes(components, TOOLS).items()},
-        "python_exe": _marked(_python_program(components, recipe)),
+        "python_exe": _marked(_python_program(components, config)),
         "jobs": _marked("<jobs>"),
         "nvcc_threads": _marked("<nvcc_threads>"),
     }
 
 
 def _input_facts(
-    recipe: Recipe, components: tuple[LockedComponent, ...], sources: tuple[Download, ...]
+    config: BuildConfig, components: tuple[LockedComponent, ...], sources: tuple[Download, ...]
 ) -> dict[str, object]:
     """For the key: what goes into the build, and where it is put."""
-    listing = recipe.spec.sources[recipe.source].dependency_list
+    listing = config.spec.sources[config.source].dependency_list
     tools = [entry for component in components for entry in component.inputs]
     return {
         "components": [component.folder for component in components],
-        "installed": recipe.installed_tools,
+        "installed": config.installed_tools,
         "sources": [(file.digest, file.into, file.subdir, file.take, file.unpack) for file in sources],
-        "listed": listing and holds(listing.when, recipe.context) and _listing_facts(listing, recipe),
+        "listed": listing and evaluate(listing.when, config.context) and _listing_facts(listing, config),
         "sbom": [_described(entry) for entry in (*sources, *tools)],
-        "files": hash_fingerprints(recipe.target.recipe_fingerprints, recipe.builds_on_windows),
+        "files": hash_fingerprints(config.target.recipe_fingerprints, config.builds_on_windows),
     }
 
 
-def _listing_facts(listing: DependencyList, recipe: Recipe) -> tuple[object, ...]:
+def _listing_facts(listing: DependencyList, config: BuildConfig) -> tuple[object, ...]:
     """For a list that is read only once the source is fetched, these decide which inputs it adds."""
-    return listing.file, listing.into, expand(listing.skip, recipe.context)
+    return listing.file, listing.into, expand(listing.skip, config.context)
 
 
 def _described(entry: Input) -> tuple[object, ...]:
@@ -234,51 +235,51 @@ def _described(entry: Input) -> tuple[object, ...]:
     return entry.name, entry.version, entry.filename, origin, url, entry.pin, entry.sha256, entry.sha1
 
 
-def _components(recipe: Recipe) -> tuple[LockedComponent, ...]:
+def _components(config: BuildConfig) -> tuple[LockedComponent, ...]:
     # A step that runs `patch` or `git` gets the optional component of that name.
-    programs = {step.run[0] for step in recipe.spec.steps.values()} & {"patch", "git"}
-    uses = (*recipe.uses, *map(str, programs))
-    found = list(locked_components(recipe.toolchain, recipe.python, uses, recipe.msvc))
-    for name, tool in recipe.spec.tools.items():
-        if holds(tool.when, recipe.context):
-            found.append(lock_component(recipe.target, name, tool, recipe.context))
-    if local := recipe.local_tensorrt:
+    programs = {step.run[0] for step in config.spec.steps.values()} & {"patch", "git"}
+    uses = (*config.uses, *map(str, programs))
+    found = list(locked_components(config.toolchain, config.python, uses, config.msvc))
+    for name, tool in config.spec.tools.items():
+        if evaluate(tool.when, config.context):
+            found.append(lock_component(config.target, name, tool, config.context))
+    if local := config.local_tensorrt:
         given = (Download(**dict(local.entry)),)
         found = [replace(c, packages=(), files=given) if c.name == "tensorrt" else c for c in found]
     return tuple(found)
 
 
-def _python_program(components: tuple[LockedComponent, ...], recipe: Recipe) -> str:
+def _python_program(components: tuple[LockedComponent, ...], config: BuildConfig) -> str:
     prefix = prefixes(components, TOOLS).get(PYTHON)
     if prefix is None:
-        return Path(sys.executable).as_posix() if recipe.toolchain.spec.detect else "python"
-    return f"{prefix}/python.exe" if recipe.toolchain.spec.runs_on == "windows" else f"{prefix}/bin/python"
+        return Path(sys.executable).as_posix() if config.toolchain.spec.detect else "python"
+    return f"{prefix}/python.exe" if config.toolchain.spec.runs_on == "windows" else f"{prefix}/bin/python"
 
 
-def _sources(recipe: Recipe) -> Iterator[Download]:
-    source = recipe.spec.sources[recipe.source]
-    declared = source.downloads(recipe.version)
-    entries = recipe.source_part().locked_in(recipe.target).inputs
+def _sources(config: BuildConfig) -> Iterator[Download]:
+    source = config.spec.sources[config.source]
+    declared = source.downloads(config.version)
+    entries = config.source_part().locked_in(config.target).inputs
     files = [with_locked(*pair) for pair in zip(declared, entries, strict=False)]
-    main = Download.model_construct(name="") if recipe.own_code else files.pop(0)
+    main = Download.model_construct(name="") if config.own_code else files.pop(0)
     main = main.model_copy(update={"into": main.into or "src"})
-    yield with_locked(main, recipe.local_source.entry) if recipe.local_source else main
-    yield from (file for file in files if holds(file.when, recipe.context))
-    if not recipe.local_source:
-        yield from listed_downloads(recipe, entries[len(declared) :])
-    for wheel in recipe.build_wheels_part().locked_in(recipe.target).inputs:
+    yield with_locked(main, config.local_source.entry) if config.local_source else main
+    yield from (file for file in files if evaluate(file.when, config.context))
+    if not config.local_source:
+        yield from listed_downloads(config, entries[len(declared) :])
+    for wheel in config.build_wheels_part().locked_in(config.target).inputs:
         yield Download.model_construct(**dict(wheel), into="site")
 
 
-def listed_downloads(recipe: Recipe, entries: tuple[Input, ...] | list[Input]) -> Iterator[Download]:
+def listed_downloads(recipe: BuildConfig, entries: tuple[Input, ...] | list[Input]) -> Iterator[Download]:
     """The entries of the source's own list of dependencies that this build needs."""
     listing = recipe.spec.sources[recipe.source].dependency_list
-    if listing and holds(listing.when, recipe.context):
+    if listing and evaluate(listing.when, recipe.context):
         patterns = expand(listing.skip, recipe.context)
         for entry in entries:
             if not _is_skipped(entry.name, patterns):
-                folder = PurePosixPath(listing.into, str(entry.url).split("://")[-1]).parent
-                yield Download(**dict(entry), into=str(folder), unpack=False)
+                directory = PurePosixPath(listing.into, str(entry.url).split("://")[-1]).parent
+                yield Download(**dict(entry), into=str(directory), unpack=False)
 
 
 def _is_skipped(name: str, patterns: tuple[str, ...]) -> bool:
@@ -290,22 +291,22 @@ def _is_skipped(name: str, patterns: tuple[str, ...]) -> bool:
     return skipped
 
 
-def compiler_check(recipe: Recipe, components: tuple[LockedComponent, ...]) -> str:
-    """How ccache tells compilers apart: by the lock, as their bytes may hold the folder that they are in.
+def compiler_check(config: BuildConfig, components: tuple[LockedComponent, ...]) -> str:
+    """How ccache tells compilers apart: by the lock, as their bytes may hold the directory that they are in.
 
     Any tool may be the compiler or its assembler, and so may a script of the target's own.
     """
     has_compiler = any(c.spec.env.keys() & {"CC", "CXX", "CUDACXX"} for c in components)
-    from_installer = not recipe.msvc.found and any(component.spec.visual_studio for component in components)
-    if not has_compiler or from_installer or _names_own_compiler(recipe):
+    from_installer = not config.msvc.found and any(component.spec.visual_studio for component in components)
+    if not has_compiler or from_installer or _names_own_compiler(config):
         return "content"
     tools = [component.folder for component in components if component.name != PYTHON]
-    return f"string:{hash_data([tools, recipe.installed_tools])[:16]}"
+    return f"string:{hash_data([tools, config.installed_tools])[:16]}"
 
 
-def _names_own_compiler(recipe: Recipe) -> bool:
+def _names_own_compiler(config: BuildConfig) -> bool:
     """Whether the compiler is a file in the work directory, which no lock of a tool describes."""
-    target = recipe.spec
+    target = config.spec
     steps = target.steps.values()
     settings = [
         f"{name}={value}" for env in (target.env, *(s.env for s in steps)) for name, value in env.items()
@@ -316,9 +317,11 @@ def _names_own_compiler(recipe: Recipe) -> bool:
     return any(re.search(pattern, setting) for setting in settings)
 
 
-def _environment(recipe: Recipe, components: tuple[LockedComponent, ...], context: Context) -> Environment:
-    toolchain = environment(components, recipe.context, _marked(TOOLS), _marked(MSVC))
-    own = {name: render(value, context) for name, value in recipe.spec.env.items()}
+def _environment(
+    config: BuildConfig, components: tuple[LockedComponent, ...], context: Context
+) -> Environment:
+    toolchain = environment(components, config.context, _marked(TOOLS), _marked(MSVC))
+    own = {name: render(value, context) for name, value in config.spec.env.items()}
     written = {name: _with_placeholders(value) for name, value in {**toolchain.variables, **own}.items()}
     variables = {
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TMP", "TEMP"), f"{WORK}/tmp"),
@@ -340,42 +343,42 @@ def _environment(recipe: Recipe, components: tuple[LockedComponent, ...], contex
         # Toolchains share headers by hard links. Installing one renews their ctime, which is no change.
         "CCACHE_SLOPPINESS": "include_file_ctime",
         "CCACHE_STATSLOG": f"{WORK}/ccache.stats",
-        "CCACHE_COMPILERCHECK": compiler_check(recipe, components),
+        "CCACHE_COMPILERCHECK": compiler_check(config, components),
         **written,
     }
     if "CCACHE_DEPEND" in variables:
         lists = filter(None, [f"{WORK}/{HEADER_LIST}", variables.get("CCACHE_EXTRAFILES")])
-        variables["CCACHE_EXTRAFILES"] = (";" if recipe.builds_on_windows else ":").join(lists)
+        variables["CCACHE_EXTRAFILES"] = (";" if config.builds_on_windows else ":").join(lists)
     else:  # The direct mode would miss a new header that comes earlier in the include path.
         variables["CCACHE_NODIRECT"] = "1"
     directories = (tuple(map(_with_placeholders, group)) for group in (toolchain.path, toolchain.libraries))
     return Environment(variables, *directories)
 
 
-def _patches(recipe: Recipe, context: Context) -> Iterator[PatchFile]:
-    for patch in recipe.spec.sources[recipe.source].patches:
-        if holds(patch.when, context):
+def _patches(config: BuildConfig, context: Context) -> Iterator[PatchFile]:
+    for patch in config.spec.sources[config.source].patches:
+        if evaluate(patch.when, context):
             file = render(patch.file, context)
             if not file.startswith(context["work"]):
-                file = f"{context['recipe']}/{_recipe_file(recipe, file)}"
+                file = f"{context['recipe']}/{_recipe_file(config, file)}"
             yield PatchFile(file.removeprefix(f"{context['work']}/"), patch.dir)
 
 
-def _recipe_file(recipe: Recipe, name: str) -> str:
-    if (name := name.replace("\\", "/")) not in recipe.target.recipe_files:
-        raise BadInput(
-            f"{recipe.target.paths[-1].parent} has no file {name}.", "Add it, or mend target.yaml."
+def _recipe_file(config: BuildConfig, name: str) -> str:
+    if (name := name.replace("\\", "/")) not in config.target.recipe_files:
+        raise UsageError(
+            f"{config.target.paths[-1].parent} has no file {name}.", "Add it, or fix target.yaml."
         )
     return name
 
 
-def _step_commands(recipe: Recipe, context: Context, common: Environment) -> Iterator[Command]:
-    for name, step in recipe.spec.steps.items():
-        argv = tuple(map(_with_placeholders, step.arguments(context))) if holds(step.when, context) else ()
+def _step_commands(config: BuildConfig, context: Context, common: Environment) -> Iterator[Command]:
+    for name, step in config.spec.steps.items():
+        argv = tuple(map(_with_placeholders, step.arguments(context))) if evaluate(step.when, context) else ()
         if not argv:
             continue
         env = {key: _with_placeholders(render(value, context)) for key, value in step.env.items()}
-        if _configures_with_cmake(argv) and Version(recipe.toolchain.spec.gcc or "") >= "8":
+        if _configures_with_cmake(argv) and Version(config.toolchain.spec.gcc or "") >= "8":
             # Only CMake adds these variables to its own flags. For other tools they would replace -O2.
             for flags in ("CFLAGS", "CXXFLAGS"):
                 env[flags] = f"{env.get(flags, common.variables.get(flags, ''))} <prefix_map>".lstrip()
@@ -390,53 +393,55 @@ def _configures_with_cmake(argv: tuple[str, ...]) -> bool:
     return PurePosixPath(argv[0]).stem == "cmake" and other_modes.isdisjoint(argv)
 
 
-def _job_memory(recipe: Recipe) -> float:
-    text = render(recipe.spec.job_memory, recipe.context)
+def _job_memory(config: BuildConfig) -> float:
+    text = render(config.spec.job_memory, config.context)
     if not re.fullmatch(r"\d*\.?\d+", text) or not float(text):
-        where = recipe.target.document.where(("job_memory",))
-        raise BadInput(f"{where}: job_memory: {text!r} is not a number of GiB.", "Write it as 1.5, say.")
+        where = config.target.document.where(("job_memory",))
+        raise UsageError(f"{where}: job_memory: {text!r} is not a number of GiB.", "Write it as 1.5, say.")
     return float(text)
 
 
-def _packaging(recipe: Recipe, context: Context) -> Packaging:
+def _packaging(config: BuildConfig, context: Context) -> Packaging:
     def relative(text: str) -> str:
         path = render(text, context).replace("\\", "/")
         return path.removeprefix(f"{context['work']}/").replace(_MARK, "<")
 
     def copies(rules: tuple[Copy, ...]) -> tuple[tuple[str, str], ...]:
-        return tuple((relative(rule.path), relative(rule.to)) for rule in rules if holds(rule.when, context))
+        return tuple(
+            (relative(rule.path), relative(rule.to)) for rule in rules if evaluate(rule.when, context)
+        )
 
-    target, wheel = recipe.spec, recipe.spec.wheel
+    target, wheel = config.spec, config.spec.wheel
     return Packaging(
         built_wheel=relative(wheel.built) if wheel and wheel.built else None,
         wheel_files=copies(wheel.files) if wheel else (),
-        requires=_requirements(recipe, context),
+        requires=_requirements(config, context),
         loader=wheel.loader if wheel else None,
         sdk_files=copies(target.sdk.files) if target.sdk else (),
         licenses=copies(target.licenses),
-        smoke_script=_recipe_file(recipe, target.smoke.script),
+        smoke_script=_recipe_file(config, target.smoke.script),
         smoke_files=copies(target.smoke.files),
         smoke_requires=expand(target.smoke.requires, context),
     )
 
 
-def _requirements(recipe: Recipe, context: Context) -> tuple[str, ...]:
-    wheel = recipe.spec.wheel
+def _requirements(config: BuildConfig, context: Context) -> tuple[str, ...]:
+    wheel = config.spec.wheel
     requirements = expand(wheel.requires, context) if wheel else ()
     for text in requirements:
         try:
             Requirement(" ".join(text.split()))
         except InvalidRequirement:
-            where = recipe.target.document.where(("wheel", "requires"))
-            raise BadInput(
+            where = config.target.document.where(("wheel", "requires"))
+            raise UsageError(
                 f"{where}: wheel.requires: {text!r} is not a requirement.", "Write it as for pip: numpy>=1.26"
             ) from None
     return requirements
 
 
-def _expectations(recipe: Recipe) -> Expectations:
-    expect = recipe.spec.expect
+def _expectations(config: BuildConfig) -> Expectations:
+    expect = config.spec.expect
     lists: dict[str, Any] = {
-        key: expand(getattr(expect, key), recipe.context) for key in ("files", "exports")
+        key: expand(getattr(expect, key), config.context) for key in ("files", "exports")
     }
     return Expectations(**lists, gpu_code=expect.gpu_code)

@@ -14,7 +14,7 @@ class Request:
     arch: str = ""
     source: str = ""  # NAME, PATH or NAME=PATH
     features: tuple[str, ...] = ()  # NAME, or NAME=on, or NAME=off
-    tensorrt: str = ""  # a folder or archive in place of the locked one
+    tensorrt: str = ""  # a directory or archive in place of the locked one
     build_number: int | None = None
     msvc: str = ""  # locked, installed or a directory
 
@@ -29,7 +29,7 @@ class Options:
     offline: bool = False
     accept_licenses: bool = False
     require_gpu: bool = False
-    compiler_cache: str = ""  # a ccache folder in place of the usual one
+    compiler_cache: str = ""  # a ccache directory in place of the usual one
     bundle: str = ""  # a file of inputs, from `fetch --bundle`
     source_store: str = ""  # a store that may hold the sources, from `publish --sources`
 

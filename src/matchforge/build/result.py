@@ -7,7 +7,7 @@ from matchforge.spec.manifest import Manifest
 
 
 @dataclass
-class Outcome:
+class BuildResult:
     """One artifact, and how it came to be there."""
 
     folder: Path

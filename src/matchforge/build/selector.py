@@ -3,11 +3,15 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from matchforge.build.recipe import Recipe
-from matchforge.compat.combination import Combination, situation
+from matchforge.build.config import BuildConfig
+from matchforge.compat.combination import Combination, parse_combination
 from matchforge.compat.gpu import why_not_runnable
-from matchforge.compat.rules import clashes
-from matchforge.compat.versions import (
+from matchforge.compat.rules import violations
+from matchforge.errors import IncompatibleError
+from matchforge.spec.load import Loaded
+from matchforge.spec.machine import Machine
+from matchforge.spec.toolchain import Toolchain
+from matchforge.versions import (
     PRODUCTS,
     Arch,
     Numbers,
@@ -17,13 +21,9 @@ from matchforge.compat.versions import (
     parse_python,
     parse_version,
 )
-from matchforge.errors import Incompatible
-from matchforge.spec.load import Loaded
-from matchforge.spec.machine import Machine
-from matchforge.spec.toolchain import Toolchain
 
 # Gives the build that a toolchain would make, or raises Incompatible. None stands for a target that is not here.
-Configure = Callable[[Loaded[Toolchain]], Recipe | None]
+Configure = Callable[[Loaded[Toolchain]], BuildConfig | None]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Candidate:
     """A toolchain, the build that it would make, and why that does not fit, if it does not."""
 
     toolchain: Loaded[Toolchain]
-    config: Recipe | None
+    config: BuildConfig | None
     cuda: str | None  # the version that the build would use
     rejection: str | None
 
@@ -74,7 +74,7 @@ def _judge(
         return Candidate(toolchain, None, None, rejection)
     try:
         config = configure(toolchain)
-    except Incompatible as refusal:
+    except IncompatibleError as refusal:
         return Candidate(toolchain, None, None, refusal.cause)
     cuda = config.product("cuda") if config else spec.cuda
     rejection = _refusal(config.versions) if config else None
@@ -86,7 +86,7 @@ def _judge(
 
 def _lacks(toolchain: Toolchain, asked: Combination) -> str | None:
     """What was asked for, and the toolchain does not have in a version whose binaries run on the user's."""
-    if toolchain.os not in situation(asked).systems:
+    if toolchain.os not in parse_combination(asked).systems:
         return f"it is for {toolchain.os}"
     if asked.msvc and not toolchain.msvc:
         return "it has no MSVC"
@@ -125,7 +125,7 @@ def _with_toolchain(asked: Combination, toolchain: Toolchain, cuda: str | None) 
 
 
 def _refusal(versions: Combination) -> str | None:
-    return next((clash.reason for clash in clashes(versions) if clash.level == "refuse"), None)
+    return next((clash.reason for clash in violations(versions) if clash.level == "refuse"), None)
 
 
 def _cannot_run(

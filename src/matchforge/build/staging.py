@@ -1,28 +1,28 @@
-"""Gathers the files of a package from the work folder."""
+"""Gathers the files of a package from the work directory."""
 
 import glob
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from matchforge.errors import BadInput, Failed
+from matchforge.errors import OperationError, UsageError
 
 
 def stage(rules: Iterable[tuple[str, str]], work: Path, dest: Path) -> None:
-    """Copy what each pattern matches. A place that ends in `/` is a folder to copy into."""
+    """Copy what each pattern matches. A place that ends in `/` is a directory to copy into."""
     for pattern, place in rules:
         matches = sorted(work / name for name in glob.glob(pattern, root_dir=work))
         if not matches:
-            raise Failed(
+            raise OperationError(
                 f"The build left nothing at {pattern}, which the target packages.",
-                f"Look in {work}, and mend that path in target.yaml.",
+                f"Look in {work}, and fix that path in target.yaml.",
             )
         if len(matches) > 1 and not place.endswith("/"):
-            raise BadInput(
+            raise UsageError(
                 f"{pattern} matches {len(matches)} files, but '{place}' names one.", "End it with /."
             )
         if not (dest / place).resolve().is_relative_to(dest.resolve()):
-            raise BadInput(f"'{place}' is outside the package.", "Give a relative path with no '..'.")
+            raise UsageError(f"'{place}' is outside the package.", "Give a relative path with no '..'.")
         for match in matches:
             _copy(match, dest / place / match.name if place.endswith("/") else dest / place)
 

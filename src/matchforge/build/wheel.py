@@ -10,28 +10,28 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from matchforge.build.archive import write_zip
+from matchforge.archives.unpack import unpack
+from matchforge.archives.write import write_zip
 from matchforge.build.plan import BuildPlan
 from matchforge.build.staging import stage
-from matchforge.errors import Failed
+from matchforge.errors import OperationError
 from matchforge.files import hash_file, remove, utf8_name, walk_files, write_atomic
-from matchforge.inputs.archives import unpack
-from matchforge.spec.manifest import SBOM, Label
+from matchforge.spec.manifest import SBOM, BuildMetadata
 from matchforge.spec.report import RuntimeLibrary
 
 RUNTIME_EXTRA = "nvidia"
 _LOADER = "_matchforge_runtime"
 
 
-def wheel_name(label: Label) -> str:
+def wheel_name(label: BuildMetadata) -> str:
     return f"{_stem(label)}-{label.build_number}-{_tag(label)}.whl"
 
 
-def _stem(label: Label) -> str:
+def _stem(label: BuildMetadata) -> str:
     return f"{canonicalize_name(label.package or '').replace('-', '_')}-{label.full_version}"
 
 
-def _tag(label: Label) -> str:
+def _tag(label: BuildMetadata) -> str:
     """The glibc is the toolchain's. The audit fails a wheel that needs more than its tag says."""
     abi = label.python_tag + ("m" if label.python == "3.7" else "") if label.python else "none"
     glibc = label.toolchain.glibc
@@ -44,12 +44,12 @@ def stage_wheel(plan: BuildPlan, work: Path, tree: Path) -> None:
     if pattern := plan.packaging.built_wheel:
         built = [work / name for name in glob.glob(pattern, root_dir=work, recursive=True)]
         if len(built) != 1:
-            raise Failed(
-                f"The steps left {len(built)} wheels at {pattern}.", "Mend `wheel.built` in target.yaml."
+            raise OperationError(
+                f"The steps left {len(built)} wheels at {pattern}.", "Fix `wheel.built` in target.yaml."
             )
         unpack(built[0], tree)
-        for folder in [*tree.glob("*.dist-info"), *tree.glob("*.data")]:
-            folder.rename(tree / f"{stem}{folder.suffix}")
+        for directory in [*tree.glob("*.dist-info"), *tree.glob("*.data")]:
+            directory.rename(tree / f"{stem}{directory.suffix}")
     stage(plan.packaging.wheel_files, work, tree)
     stage(plan.packaging.licenses, work, tree / f"{stem}.dist-info" / "licenses")
 
@@ -102,7 +102,7 @@ def _metadata(plan: BuildPlan, upstream: Path, runtime: Sequence[RuntimeLibrary]
 def _add_loader(tree: Path, init_name: str, libraries: list[str]) -> None:
     init = tree / init_name
     if not init.is_file():
-        raise Failed(f"The wheel has no {init_name}.", "Mend `wheel.loader` in target.yaml.")
+        raise OperationError(f"The wheel has no {init_name}.", "Fix `wheel.loader` in target.yaml.")
     loader = (Path(__file__).with_name("payload") / "runtime_loader.py").read_text(encoding="utf-8")
     write_atomic(
         init.with_name(f"{_LOADER}.py"), loader.replace("List[str] = []", f"List[str] = {libraries!r}", 1)

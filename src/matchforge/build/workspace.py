@@ -1,4 +1,4 @@
-"""The work folder: fresh for every build, holding the patched sources and the target's own files."""
+"""The work directory: fresh for every build, holding the patched sources and the target's own files."""
 
 import itertools
 from collections import defaultdict
@@ -17,17 +17,17 @@ from matchforge.files import remove
 from matchforge.source_tree import changed_since_planning, copy_entry
 from matchforge.spec.lock import Input
 from matchforge.spec.toolchain import Download
-from matchforge.toolchain.folders import make_private, work_dir
-from matchforge.toolchain.install import place
+from matchforge.toolchain.directories import make_private, work_dir
+from matchforge.toolchain.install import extract_input
 
 WORK_VARIABLE = "MATCHFORGE_WORK"  # Steps inherit it, and so can be found even if matchforge was killed.
 
 
 @contextmanager
-def work_folder() -> Iterator[Path]:
-    """An empty folder that no other build is using. It is kept after a failure, until it is next needed.
+def work_directory() -> Iterator[Path]:
+    """An empty directory that no other build is using. It is kept after a failure, until it is next needed.
 
-    The compiler cache, not this folder, carries work over: configuring twice in one folder can change flags.
+    The compiler cache, not this directory, carries work over: configuring twice in one directory can change flags.
     """
     make_private(root := work_dir())
     for number in itertools.count():
@@ -54,11 +54,11 @@ def end_leftover_steps(work: Path) -> None:
     process.end_all_with(WORK_VARIABLE, str(work))
 
 
-def fill_work_folder(
+def fill_work_directory(
     plan: BuildPlan, sources: Sequence[Download], paths: Mapping[Input, Path], work: Path
 ) -> None:
-    for folder in ("build", "stage", "site", "tmp"):
-        (work / folder).mkdir()
+    for directory in ("build", "stage", "site", "tmp"):
+        (work / directory).mkdir()
     target, for_windows = plan.recipe.target, plan.recipe.builds_on_windows
     for name, file in target.recipe_files.items():
         copied = file.is_file() and copy_entry("file", file, work / "recipe" / name, for_windows=for_windows)
@@ -67,9 +67,9 @@ def fill_work_folder(
 
     def place_all(downloads: list[Download]) -> None:
         for download in downloads:
-            place(download, paths[download.identity()], work, for_windows=for_windows)
+            extract_input(download, paths[download.identity()], work, for_windows=for_windows)
 
-    # Inputs for one top folder may overlap, so they keep their order. The others unpack side by side.
+    # Inputs for one top directory may overlap, so they keep their order. The others unpack side by side.
     by_folder: dict[str, list[Download]] = defaultdict(list)
     for source in sources:
         by_folder[source.into.split("/")[0]].append(source)

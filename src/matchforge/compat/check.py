@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from matchforge.compat.combination import Combination
 from matchforge.compat.facts import target_file
-from matchforge.compat.rules import Clash, Verdict, clashes
+from matchforge.compat.rules import Verdict, Violation, violations
 from matchforge.compat.suggest import Change, in_a_sentence, suggestions
-from matchforge.errors import Incompatible
+from matchforge.errors import IncompatibleError
 
 logger = logging.getLogger(__name__)
 
@@ -37,11 +37,11 @@ def check(combination: Combination) -> Report:
 
 @lru_cache(maxsize=1024)
 def _check(combination: Combination, _rule_file: str | None) -> Report:
-    conflicts = tuple(_with_fix(combination, clash) for clash in clashes(combination))
+    conflicts = tuple(_with_fix(combination, clash) for clash in violations(combination))
     return Report(conflicts[0].level if conflicts else "ok", conflicts)
 
 
-def _with_fix(combination: Combination, clash: Clash) -> Conflict:
+def _with_fix(combination: Combination, clash: Violation) -> Conflict:
     changes = () if clash.hint else suggestions(combination, clash)
     fix = clash.hint or in_a_sentence(combination, changes)
     return Conflict(clash.level, clash.keys, clash.reason, fix, changes, clash.source)
@@ -51,7 +51,7 @@ def ensure(combination: Combination) -> None:
     """Stop before any download where the versions cannot work; say what is doubtful."""
     report = check(combination)
     if refusals := [conflict for conflict in report.conflicts if conflict.level == "refuse"]:
-        raise Incompatible("\n".join(conflict.reason for conflict in refusals), refusals[0].fix)
+        raise IncompatibleError("\n".join(conflict.reason for conflict in refusals), refusals[0].fix)
     for conflict in report.conflicts:
         # A version that only the team's own target has is no news to them.
         if conflict.keys != ("target",):
@@ -63,7 +63,7 @@ def _warn_once(text: str) -> None:
     logger.warning(text)
 
 
-def describe(report: Report, toolchains: Sequence[str]) -> str:
+def describe_report(report: Report, toolchains: Sequence[str]) -> str:
     lines = [f"verdict: {report.verdict}"]
     for conflict in report.conflicts:
         lines += [f"{conflict.level} ({', '.join(conflict.keys)}): {conflict.reason}", f"  {conflict.fix}"]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from matchforge.compat import versions
-from matchforge.compat.facts import facts, target_file, thing
-from matchforge.compat.versions import Arch, Numbers, Span, dotted, numbers, parse_version, spans
+from matchforge import versions
+from matchforge.compat.facts import facts, product_facts, target_file
+from matchforge.versions import Arch, Numbers, Span, dotted, numbers, parse_version, spans
 
 if TYPE_CHECKING:
     from matchforge.spec.toolchain import Toolchain
@@ -53,7 +53,7 @@ class Value:
 
 
 @dataclass
-class Situation:
+class ParsedCombination:
     """A combination read into values, by the keys that rules use."""
 
     values: dict[str, Value]
@@ -124,7 +124,7 @@ _PARSERS: dict[str, Callable[[str], Numbers]] = {
 
 @lru_cache(maxsize=4096)
 def read_value(key: str, text: str, target: str | None = None) -> Value:
-    subject = thing(key, target)
+    subject = product_facts(key, target)
     if key == "msvc":
         span, name = parse_msvc(text)
     else:
@@ -135,7 +135,7 @@ def read_value(key: str, text: str, target: str | None = None) -> Value:
     return Value(f"{subject.label} {name}", inside or (span,), known)
 
 
-def situation(given: Combination) -> Situation:
+def parse_combination(given: Combination) -> ParsedCombination:
     file = target_file(given.target) if given.target else None
     values = {
         key: read_value(key, text)
@@ -155,7 +155,7 @@ def situation(given: Combination) -> Situation:
         {"arch": read_value("arch", str(arch)), "suffix": word(arch.suffix)}
         for arch in map(Arch.parse, versions.parse_arch(",".join(given.arch)))
     ]
-    return Situation(
+    return ParsedCombination(
         values, gpus, _systems(given), ["cuda", "libraries", *([file] if file else [])], given.waived
     )
 
@@ -164,7 +164,7 @@ def situation(given: Combination) -> Situation:
 def _target(name: str, version: str, file: str | None) -> Value:
     if not file:
         return Value(f"the target {name}", (), known=False)
-    target = thing("target", file)
+    target = product_facts("target", file)
     if not target.releases:
         return Value(target.label, (Span.of(numbers(version)),))
     if not version:

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from matchforge.compat.versions import Span, numbers, spans
-from matchforge.errors import BadInput
-from matchforge.places import pipeline_folders, shipped
+from matchforge.errors import UsageError
+from matchforge.paths import package_data, pipeline_directories
 from matchforge.spec.document import read_yaml
 from matchforge.spec.names import COMPAT_FILE, read_spec, spec_files
+from matchforge.versions import Span, numbers, spans
 
 DATA = Path(__file__).parent / "data"
 _NOT_TARGETS = ("tensorflow",)  # Nothing builds these, and `check` knows their packages.
 
 
-class Thing(NamedTuple):
+class ProductFacts(NamedTuple):
     """Something with versions: CUDA, a compiler, a target."""
 
     label: str
@@ -26,7 +26,7 @@ class Thing(NamedTuple):
     hint: str
 
     @classmethod
-    def read(cls, entry: dict[str, str]) -> "Thing":
+    def read(cls, entry: dict[str, str]) -> "ProductFacts":
         names = [name for word in entry.get("releases", "").split() for name in _expand(word)]
         releases = {name: Span.of(numbers(name)) for name in names}
         known = spans(entry["known"]) if "known" in entry else tuple(releases.values())
@@ -52,7 +52,7 @@ def facts(name: str) -> dict[str, Any]:
     merged: dict[str, Any] = {"things": {"target": {"label": target}}, "rules": {}}
     for spec in read_spec("target", target)[1]:
         if (path := spec.with_name(COMPAT_FILE)).is_file():
-            own = _read(path) if path.is_relative_to(shipped("pipelines")) else _read_checked(path)
+            own = _read(path) if path.is_relative_to(package_data("pipelines")) else _read_checked(path)
             things = {"target": merged["things"]["target"] | own.get("things", {}).get("target", {})}
             merged |= own | {"things": things, "rules": merged["rules"] | own.get("rules", {})}
     return merged
@@ -88,25 +88,25 @@ def _plain(node: Any) -> Any:
 
 def target_file(name: str) -> str | None:
     """What `facts` takes for a target's rules. `name` is the target's, or one that it lists under `also`."""
-    return _target_file(name, pipeline_folders()[0])
+    return _target_file(name, pipeline_directories()[0])
 
 
 @cache
 def _target_file(name: str, own_pipelines: Path) -> str | None:
     targets = spec_files("target")
-    if name in targets and not targets[name][0].is_relative_to(shipped("pipelines")):
+    if name in targets and not targets[name][0].is_relative_to(package_data("pipelines")):
         return f"targets/{name} in {own_pipelines}"  # The caches must not mix up two teams' targets.
     plain = name.lower().replace("_", "-")
     if plain in (*targets, *_NOT_TARGETS):
         return f"targets/{plain}"
     for other in (*_NOT_TARGETS, *targets):
-        with suppress(BadInput):  # One broken target must not hide the others.
+        with suppress(UsageError):  # One broken target must not hide the others.
             if plain in facts(file := _target_file(other, own_pipelines) or "").get("also", ()):
                 return file
     return None
 
 
 @cache
-def thing(key: str, target: str | None = None) -> Thing:
+def product_facts(key: str, target: str | None = None) -> ProductFacts:
     file = target if key == "target" and target else "cuda" if key in facts("cuda")["things"] else "libraries"
-    return Thing.read(facts(file)["things"][key])
+    return ProductFacts.read(facts(file)["things"][key])

@@ -4,16 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from matchforge.compat.rules import rules
-from matchforge.compat.versions import (
-    Arch,
-    Span,
-    dotted,
-    in_words,
-    parse_cuda,
-    parse_driver,
-    parse_os,
-    spans,
-)
+from matchforge.versions import Arch, Span, dotted, in_words, parse_cuda, parse_driver, parse_os, spans
 
 
 class GpuProblem(NamedTuple):

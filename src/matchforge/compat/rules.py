@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-from matchforge.compat.combination import Combination, Situation, Value, situation, word
-from matchforge.compat.facts import facts, thing
-from matchforge.compat.versions import Span, in_words, spans
+from matchforge.compat.combination import Combination, ParsedCombination, Value, parse_combination, word
+from matchforge.compat.facts import facts, product_facts
+from matchforge.versions import Span, in_words, spans
 
 Verdict = Literal["ok", "warn", "unknown", "refuse"]
 SEVERITY: tuple[Verdict, ...] = ("ok", "warn", "unknown", "refuse")
@@ -16,7 +16,7 @@ _FLAGS = {"torch_cuda": "torch"}  # keys of rules that are no flag of their own
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class VersionRule:
     keys: tuple[str, str]
     needs: dict[str, str]
     conditions: dict[str, str]
@@ -33,7 +33,7 @@ class Rule:
         return partly if len(partly) > 1 else [*partly, ".."]
 
 
-class Clash(NamedTuple):
+class Violation(NamedTuple):
     level: Verdict
     keys: tuple[str, ...]
     reason: str
@@ -42,9 +42,9 @@ class Clash(NamedTuple):
 
 
 @cache
-def rules(file: str) -> dict[str, Rule]:
+def rules(file: str) -> dict[str, VersionRule]:
     return {
-        name: Rule(
+        name: VersionRule(
             tuple(rule["keys"]),
             rule["needs"],
             rule.get("if", {}),
@@ -56,9 +56,9 @@ def rules(file: str) -> dict[str, Rule]:
     }
 
 
-def clashes(given: Combination) -> list[Clash]:
+def violations(given: Combination) -> list[Violation]:
     """The worst clash of each pair of keys, worst first."""
-    now = situation(given)
+    now = parse_combination(given)
     found = [_worst_of_each(_clashes_on(system, now)) for system in now.systems]
     merged = [
         clash if all(_level(other, pair) == clash.level for other in found) else _only_on(system, clash)
@@ -68,33 +68,33 @@ def clashes(given: Combination) -> list[Clash]:
     return list(_worst_of_each([*merged, *_unknowns(now)]).values())
 
 
-def _level(found: Mapping[frozenset[str], Clash], pair: frozenset[str]) -> Verdict:
+def _level(found: Mapping[frozenset[str], Violation], pair: frozenset[str]) -> Verdict:
     return found[pair].level if pair in found else "ok"
 
 
-def _only_on(system: str, clash: Clash) -> Clash:
+def _only_on(system: str, clash: Violation) -> Violation:
     return clash._replace(level="warn", reason=f"On {system.title()}: {clash.reason}", hint="Give --os.")
 
 
-def _worst_of_each(found: Iterable[Clash]) -> dict[frozenset[str], Clash]:
-    worst: dict[frozenset[str], Clash] = {}
+def _worst_of_each(found: Iterable[Violation]) -> dict[frozenset[str], Violation]:
+    worst: dict[frozenset[str], Violation] = {}
     for clash in sorted(found, key=lambda clash: -SEVERITY.index(clash.level)):
         worst.setdefault(frozenset(clash.keys), clash)
     return worst
 
 
-def _unknowns(now: Situation) -> Iterator[Clash]:
+def _unknowns(now: ParsedCombination) -> Iterator[Violation]:
     for values in (now.values, *now.gpus):
         for key, value in values.items():
             if not value.known:
-                hint = thing(key).hint if key == "cuda" else ""
+                hint = product_facts(key).hint if key == "cuda" else ""
                 fix = f"Check the version, or see the vendor's release notes. {hint}".strip()
-                yield Clash(
+                yield Violation(
                     "unknown", (_FLAGS.get(key, key),), f"The rules do not know {value.shown}.", "", fix
                 )
 
 
-def _clashes_on(system: str, now: Situation) -> Iterator[Clash]:
+def _clashes_on(system: str, now: ParsedCombination) -> Iterator[Violation]:
     shared = {**now.values, "os": word(system, system.title())}
     with_gpus = [shared | gpu for gpu in now.gpus]
     for file in now.files:
@@ -104,11 +104,11 @@ def _clashes_on(system: str, now: Situation) -> Iterator[Clash]:
 
 
 @lru_cache(maxsize=1024)
-def _rules_between(file: str, keys: frozenset[str]) -> list[Rule]:
+def _rules_between(file: str, keys: frozenset[str]) -> list[VersionRule]:
     return [rule for rule in rules(file).values() if keys.issuperset(rule.keys)]
 
 
-def _clashes_of(rule: Rule, cases: Sequence[Values]) -> list[Clash]:
+def _clashes_of(rule: VersionRule, cases: Sequence[Values]) -> list[Violation]:
     found = [clash for values in cases if (clash := _apply(rule, values))]
     # A library that lacks one GPU of several does not stop the compiler, and the build serves the others.
     if len(found) < len(cases) and rule.level == "refuse" and "use" not in rule.conditions:
@@ -132,11 +132,11 @@ def _holds(value: Value | None, wanted: str) -> bool | None:
 
 
 @lru_cache(maxsize=1 << 14)
-def _needs(rule: Rule, asking: Value) -> tuple[str, ...]:
+def _needs(rule: VersionRule, asking: Value) -> tuple[str, ...]:
     return tuple(dict.fromkeys(needed for one in asking.readings for needed in rule.needed_by(one)))
 
 
-def _apply(rule: Rule, values: Values) -> Clash | None:
+def _apply(rule: VersionRule, values: Values) -> Violation | None:
     asking, asked = values[rule.keys[0]], values[rule.keys[1]]
     # Nothing is carried over to a release that the rules do not know.
     if not (asking.known and asked.readings):
@@ -153,7 +153,7 @@ def _apply(rule: Rule, values: Values) -> Clash | None:
     return _clash(rule, values, unmet, vague)
 
 
-def _clash(rule: Rule, values: Values, unmet: list[str], vague: list[str]) -> Clash | None:
+def _clash(rule: VersionRule, values: Values, unmet: list[str], vague: list[str]) -> Violation | None:
     keys = tuple(dict.fromkeys(_FLAGS.get(key, key) for key in rule.keys))
     asking, asked = (values[key].shown for key in rule.keys)
     if vague and rule.level != "refuse":
@@ -161,7 +161,7 @@ def _clash(rule: Rule, values: Values, unmet: list[str], vague: list[str]) -> Cl
     if vague:
         limit = f"Some releases of {asking} need" if vague[0] == rule.keys[0] else f"{asking} needs"
         reason = f"{values[vague[0]].shown} is ambiguous. {limit} {_wanted(rule, unmet[-1])}: {rule.why}."
-        return Clash("warn", keys, reason, rule.source, f"Give the exact version in --{vague[0]}.")
+        return Violation("warn", keys, reason, rule.source, f"Give the exact version in --{vague[0]}.")
     if rule.level == "unknown":
         claim = f"{asking} with {asked}"
     elif unmet == [""]:
@@ -170,11 +170,11 @@ def _clash(rule: Rule, values: Values, unmet: list[str], vague: list[str]) -> Cl
         newest = ", even at its newest," if len(unmet) > 1 else ""
         claim = f"{asking}{newest} needs {_wanted(rule, unmet[-1])}, not {asked}"
     hint = "Choose another --toolchain." if {"compiler", "device"} & set(keys) else ""
-    return Clash(rule.level, keys, f"{claim}: {rule.why}.", rule.source, hint)
+    return Violation(rule.level, keys, f"{claim}: {rule.why}.", rule.source, hint)
 
 
-def _wanted(rule: Rule, needed: str) -> str:
+def _wanted(rule: VersionRule, needed: str) -> str:
     key = rule.keys[1].removeprefix("torch_")
     if not needed:
-        return f"no {thing(key).label}"
-    return needed.title() if key == "os" else f"{thing(key).label} {in_words(needed)}"
+        return f"no {product_facts(key).label}"
+    return needed.title() if key == "os" else f"{product_facts(key).label} {in_words(needed)}"

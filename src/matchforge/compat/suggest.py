@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from matchforge.compat.combination import Combination, read_value
-from matchforge.compat.facts import target_file, thing
-from matchforge.compat.rules import Clash, clashes, rules
-from matchforge.compat.versions import Arch, Span, parse_arch, parse_os, parse_torch
+from matchforge.compat.facts import product_facts, target_file
+from matchforge.compat.rules import Violation, rules, violations
+from matchforge.versions import Arch, Span, parse_arch, parse_os, parse_torch
 
 Change = dict[str, Any]  # fields of a Combination; None leaves one out
 
 
-def suggestions(given: Combination, clash: Clash) -> tuple[Change, ...]:
+def suggestions(given: Combination, clash: Violation) -> tuple[Change, ...]:
     """For each side of the clash, the least change after which it is gone and nothing is refused."""
     found = [change for key in _sides(given, clash) if (change := _mend(given, clash, key, frozenset()))]
     fewest = min(map(len, found), default=0)
@@ -21,18 +21,18 @@ def suggestions(given: Combination, clash: Clash) -> tuple[Change, ...]:
     return tuple(change for change in found if len(change) <= fewest + 1) or (_leave_out(given),)
 
 
-def _sides(given: Combination, clash: Clash) -> list[str]:
+def _sides(given: Combination, clash: Violation) -> list[str]:
     """Software before hardware, since it is easier to change."""
     keys = [*clash.keys[1:], clash.keys[0]]
     keys.sort(key=lambda key: key in ("arch", "os"))
     return [*keys, "prebuilt"] if given.prebuilt and "target" in keys and "os" not in keys else keys
 
 
-def _mend(given: Combination, clash: Clash, key: str, fixed: frozenset[str]) -> Change | None:
+def _mend(given: Combination, clash: Violation, key: str, fixed: frozenset[str]) -> Change | None:
     """Change `key` to be rid of `clash`, then whatever else is refused, each key at most once."""
     options = []
     for change in _candidates(given, key):
-        left = clashes(replace(given, **change))
+        left = violations(replace(given, **change))
         level = next((other.level for other in left if set(other.keys) == set(clash.keys)), "ok")
         if level in ("refuse", "unknown", clash.level):
             continue
@@ -55,7 +55,7 @@ def _mend(given: Combination, clash: Clash, key: str, fixed: frozenset[str]) -> 
 def _leave_out(given: Combination) -> Change:
     """The last resort: what to drop so that the rest works."""
     change: Change = {}
-    while refusals := [c for c in clashes(replace(given, **change)) if c.level == "refuse"]:
+    while refusals := [c for c in violations(replace(given, **change)) if c.level == "refuse"]:
         key = next(key for key in reversed(refusals[0].keys) if key != "os")
         key = "compiler" if key == "device" else key
         change[key] = () if key == "arch" else None
@@ -76,10 +76,10 @@ def _candidates(given: Combination, key: str) -> Iterator[Change]:
     elif key == "driver":
         yield from ({"driver": driver} for driver in _newer_drivers(given, windows))
     elif key in ("gcc", "clang") and windows:
-        yield from ({key: None, "msvc": name} for name in reversed(thing("msvc").releases))
+        yield from ({key: None, "msvc": name} for name in reversed(product_facts("msvc").releases))
     elif key == "target":
         file = target_file(given.target or "")
-        if file and given.target_version and thing(key, file).releases:
+        if file and given.target_version and product_facts(key, file).releases:
             yield from ({"target_version": name} for name in _nearest(key, given.target_version, file))
     elif key == "torch":
         yield from ({"torch": name} for name in _other_torches(given.torch or ""))
@@ -88,7 +88,7 @@ def _candidates(given: Combination, key: str) -> Iterator[Change]:
 
 
 def _nearest(key: str, text: str, file: str | None = None) -> list[str]:
-    releases = thing(key, file).releases
+    releases = product_facts(key, file).releases
     own = read_value(key, text, file).readings[-1]
     assert isinstance(own, Span)
     position = sum(release.low < own.low for release in releases.values())
@@ -102,7 +102,7 @@ def _other_archs(given: Combination) -> Iterator[tuple[str, ...]]:
     usable = tuple(
         arch
         for arch in archs
-        if not any(c.level == "refuse" and "arch" in c.keys for c in clashes(replace(given, arch=(arch,))))
+        if not any(c.level == "refuse" and "arch" in c.keys for c in violations(replace(given, arch=(arch,))))
     )
     if usable:
         yield usable
@@ -124,7 +124,7 @@ def _other_torches(text: str) -> Iterator[str]:
         if parse_torch(text)[1] is None:
             yield name
             continue
-        release = thing("torch").releases[name]
+        release = product_facts("torch").releases[name]
         for builds in rules("libraries")["torch-builds"].needed_by(release):
             for cuda in reversed(builds.split(", ")[1:]) if builds != ".." else ():
                 yield f"{name}+cu{cuda.replace('.', '')}"
@@ -149,4 +149,4 @@ def _in_words(given: Combination, key: str, value: Any) -> str:
             if given.prebuilt
             else f"use --arch {','.join(value)}"
         )
-    return f"use {thing(key).label} {value}{' or newer' * (key == 'driver')}"
+    return f"use {product_facts(key).label} {value}{' or newer' * (key == 'driver')}"

@@ -1,1 +1,1 @@
-"""Machine facts, doctor and explain."""
+"""`doctor` and `explain`: why a machine, an import or a build fails."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from matchforge.diagnose.log_patterns import Rule, all_patterns, compiled, rules
+from matchforge.diagnose.log_patterns import CompiledRule, all_patterns, compiled, rules
 from matchforge.diagnose.log_reader import blocks
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 
 SURE, GUESS = 80, 50  # weights: one sure finding puts an end to guessing
 _REACH = 400  # bytes on each side of a match that count as its line
@@ -26,13 +26,13 @@ class Finding:
 def explain_file(path: Path, encoding: str = "") -> list[Finding]:
     """Likeliest first. A healthy log gives nothing."""
     if path.is_dir() or not path.exists():
-        raise BadInput(f"There is no log file at {path}.", "Check the path, or pipe the log to `--log -`.")
+        raise UsageError(f"There is no log file at {path}.", "Check the path, or pipe the log to `--log -`.")
     with path.open("rb") as stream:
         return explain_stream(stream, encoding)
 
 
 def explain_stream(stream: BinaryIO, encoding: str = "") -> list[Finding]:
-    found: dict[Rule, Finding] = {}
+    found: dict[CompiledRule, Finding] = {}
     seen: set[str] = set()
     line = 1
     for block in blocks(stream, encoding):
@@ -43,7 +43,7 @@ def explain_stream(stream: BinaryIO, encoding: str = "") -> list[Finding]:
     return _ranked({rule: finding for rule, finding in found.items() if _in_context(rule, seen)})
 
 
-def _scan(block: bytes, line: int, present: set[str], found: dict[Rule, Finding]) -> None:
+def _scan(block: bytes, line: int, present: set[str], found: dict[CompiledRule, Finding]) -> None:
     for rule in rules():
         start = 0
         if rule.cleared_by in present and (rule in found or rule.match in present):
@@ -53,7 +53,7 @@ def _scan(block: bytes, line: int, present: set[str], found: dict[Rule, Finding]
             found[rule] = finding
 
 
-def _first(rule: Rule, block: bytes, start: int, line: int) -> Finding | None:
+def _first(rule: CompiledRule, block: bytes, start: int, line: int) -> Finding | None:
     while match := compiled(rule.match).search(block, start):
         # A match may begin with the white space that ends the line before.
         at = match.end() - len(match[0].lstrip())
@@ -80,11 +80,11 @@ def _quote(before: bytes, after: bytes) -> str:
     return f"{text[: _QUOTED + 3]}..." if len(text) > _QUOTED + 3 else text
 
 
-def _in_context(rule: Rule, seen: set[str]) -> bool:
+def _in_context(rule: CompiledRule, seen: set[str]) -> bool:
     return (rule.needs is None or rule.needs in seen) and rule.without not in seen
 
 
-def _ranked(found: dict[Rule, Finding]) -> list[Finding]:
+def _ranked(found: dict[CompiledRule, Finding]) -> list[Finding]:
     """The surest first, and of equals the earliest, since later errors tend to follow from it."""
     floor = GUESS if any(rule.weight >= SURE for rule in found) else 0
     best: dict[str, Finding] = {}
@@ -94,7 +94,7 @@ def _ranked(found: dict[Rule, Finding]) -> list[Finding]:
     return list(best.values())
 
 
-def describe(findings: Sequence[Finding]) -> str:
+def describe_findings(findings: Sequence[Finding]) -> str:
     parts = (
         f"{one.kind}, line {one.line}: {one.text}\n  cause: {one.cause}\n  fix:   {one.fix}"
         for one in findings

@@ -1,4 +1,4 @@
-"""The folders and variables of the machine that is being examined."""
+"""The directories and variables of the machine that is being examined."""
 
 import os
 import re
@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from matchforge import process
-from matchforge.diagnose.interpreter import Interpreter
 from matchforge.errors import MatchforgeError
+from matchforge.machine.interpreter import Interpreter
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Host:
         return Path(found) if found else None
 
     def files(self, folder: Path) -> dict[str, Path]:
-        """A folder's entries by their name in lower case; none if it cannot be read."""
+        """A directory's entries by their name in lower case; none if it cannot be read."""
         if folder not in self._listings:
             self._listings[folder] = {}
             with suppress(OSError, ValueError):
@@ -43,8 +43,8 @@ class Host:
         return self._listings[folder]
 
     def copies(self, name: str, folders: Iterable[Path]) -> list[Path]:
-        """Each distinct file of that name, in the order of the folders. Only DLL names ignore case."""
-        found = (self.files(folder).get(name.lower()) for folder in folders)
+        """Each distinct file of that name, in the order of the directories. Only DLL names ignore case."""
+        found = (self.files(directory).get(name.lower()) for directory in folders)
         exact = ".so" in name
         return distinct(p for p in found if p and os.path.isfile(p) and (p.name == name or not exact))
 
@@ -85,9 +85,9 @@ class Host:
         """Where NVIDIA's wheels, and the archives that `pull` unpacks, keep their libraries."""
         roots = [root for name in ("matchforge_runtime", "nvidia") for root in self.python.find(name)]
         return [
-            Path(folder)
+            Path(directory)
             for root in roots
-            for folder, _, names in sorted(os.walk(root))
+            for directory, _, names in sorted(os.walk(root))
             if any(name.lower().endswith(".dll") or ".so" in name for name in names)
         ]
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from matchforge.audit.libraries import identify
 from matchforge.audit.pe import file_version
-from matchforge.compat.versions import dotted, numbers, parse_cuda
 from matchforge.diagnose.host import Host, distinct
 from matchforge.spec.machine import Installed
 from matchforge.toolchain.msvc import installed_toolsets
+from matchforge.versions import dotted, numbers, parse_cuda
 
 HOME_VARIABLES = ("CUDA_PATH", "CUDA_HOME")
 
@@ -44,7 +44,7 @@ def cuda_toolkits(host: Host) -> tuple[Installed, ...]:
 def toolkit_at(host: Host, home: Path) -> Installed | None:
     tools = host.files(home / "bin")
     nvcc = tools.get("nvcc.exe") or tools.get("nvcc")
-    # The folder's name comes last: it is the easiest to get wrong.
+    # The directory's name comes last: it is the easiest to get wrong.
     version = (
         _search(rf'"cuda"\s*:\s*{{[^}}]*"version"\s*:\s*"({_VERSION})', _text(home / "version.json"))
         or _search(rf"CUDA Version ({_VERSION})", _text(home / "version.txt"))
@@ -57,20 +57,20 @@ def toolkit_at(host: Host, home: Path) -> Installed | None:
     return Installed(version=version and dotted(parse_cuda(version)[:2]), path=str(home))
 
 
-def toolkit_folders(home: Path) -> list[Path]:
-    return [folder for pattern in _LIBRARY_FOLDERS for folder in _glob(home, pattern)]
+def toolkit_directories(home: Path) -> list[Path]:
+    return [directory for pattern in _LIBRARY_FOLDERS for directory in _glob(home, pattern)]
 
 
-def library_folders(host: Host, toolkits: tuple[Installed, ...]) -> list[Path]:
-    """Every folder that may hold NVIDIA's libraries, whether or not a loader looks there."""
+def library_directories(host: Host, toolkits: tuple[Installed, ...]) -> list[Path]:
+    """Every directory that may hold NVIDIA's libraries, whether or not a loader looks there."""
     homes = [Path(toolkit.path) for toolkit in toolkits]
     homes += [Path(host.environ[name]) for name in _VENDOR_HOMES if host.environ.get(name)]
     installer = [f"NVIDIA/CUDNN/v*/bin{below}" for below in ("", "/*", "/*/x64")]
     return distinct(
         [
             *host.library_path,
-            *(folder for home in homes for folder in toolkit_folders(home)),
-            *(folder for pattern in installer for folder in _glob(_program_files(host), pattern)),
+            *(directory for home in homes for directory in toolkit_directories(home)),
+            *(directory for pattern in installer for directory in _glob(_program_files(host), pattern)),
             *host.wheel_folders,
             *host.python.find("tensorrt_libs"),
             *host.python.find("torch/lib"),
@@ -80,7 +80,7 @@ def library_folders(host: Host, toolkits: tuple[Installed, ...]) -> list[Path]:
 
 def products(host: Host, folders: list[Path], stem: str) -> tuple[Installed, ...]:
     """Each copy of cuDNN (`cudnn`) or TensorRT (`nvinfer`), by its main library."""
-    files = [path for folder in folders for name, path in host.files(folder).items() if stem in name]
+    files = [path for directory in folders for name, path in host.files(directory).items() if stem in name]
     main = [path for path in files if (known := identify(path.name)) and known.stem == stem]
     found: dict[tuple[Path, str], Installed] = {}
     for path in distinct(sorted(filter(os.path.isfile, main), key=lambda path: path.name.endswith(".so"))):
@@ -112,9 +112,9 @@ def _wheel_records(library: Path) -> list[Path]:
     return _glob(site, f"nvidia_{library.parent.parent.name}*.dist-info") if site else []
 
 
-def _header_version(folder: Path, stem: str) -> str | None:
+def _header_version(directory: Path, stem: str) -> str | None:
     names, macros = _HEADERS[stem]
-    text = "".join(_text(folder / name) for name in names)
+    text = "".join(_text(directory / name) for name in names)
     return ".".join(re.findall(rf"#\s*define\s+{macros}\s+([0-9]{{1,4}})\b", text)[:3]) or None
 
 
@@ -128,7 +128,7 @@ def tool(host: Host, name: str, flag: str = "--version") -> Installed | None:
 
 
 def msvc_toolsets() -> tuple[Installed, ...]:
-    """Newest first, each with the folder of its Visual Studio."""
+    """Newest first, each with the directory of its Visual Studio."""
     return tuple(Installed(version=found.version, path=str(found.studio)) for found in installed_toolsets())
 
 
@@ -136,9 +136,9 @@ def _program_files(host: Host) -> Path:
     return Path(host.environ.get("PROGRAMFILES", "C:/Program Files"))
 
 
-def _glob(folder: Path, pattern: str) -> list[Path]:
+def _glob(directory: Path, pattern: str) -> list[Path]:
     with suppress(OSError):
-        return sorted(folder.glob(pattern), reverse=True)
+        return sorted(directory.glob(pattern), reverse=True)
     return []
 
 

@@ -5,21 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from matchforge.audit.libraries import (
-    PRODUCTS,
     NvidiaLibrary,
     identify,
     is_debug_runtime,
     is_driver,
     is_msvc_runtime,
     is_system,
+    requirement,
 )
 from matchforge.audit.pe import file_version
-from matchforge.audit.suppliers import requirement
-from matchforge.compat.versions import numbers
+from matchforge.diagnose.checks import ZLIB_FIX
 from matchforge.diagnose.host import Host
-from matchforge.diagnose.knowledge import Fault, Habits, Severity, knowledge
-from matchforge.diagnose.walk import Request
-from matchforge.diagnose.windows_faults import ZLIB_FIX
+from matchforge.diagnose.loader import LoadRequest
+from matchforge.diagnose.package_rules import Fault, LoaderHints, Severity, package_rules
+from matchforge.versions import PRODUCTS, numbers
 
 _KINDS = {"cuda": "missing-cuda-runtime", "cudnn": "missing-cudnn", "tensorrt": "missing-tensorrt"}
 _REDISTRIBUTABLE = (
@@ -28,13 +27,13 @@ _REDISTRIBUTABLE = (
 
 
 @dataclass(frozen=True)
-class Adviser:
+class LoadExplainer:
     host: Host
-    habits: Habits
-    elsewhere: Sequence[Path]  # folders that hold libraries, searched by the loader or not
+    habits: LoaderHints
+    elsewhere: Sequence[Path]  # directories that hold libraries, searched by the loader or not
     cuda: str | None  # the package's major
 
-    def faults(self, request: Request) -> Iterator[Fault]:
+    def faults(self, request: LoadRequest) -> Iterator[Fault]:
         severity: Severity = "warning" if request.optional else "error"
         if not request.found:
             yield Fault(
@@ -50,7 +49,7 @@ class Adviser:
         else:
             yield from _doubts(request, request.found)
 
-    def _why_missing(self, request: Request) -> str:
+    def _why_missing(self, request: LoadRequest) -> str:
         cause = f"{_wants(request)}, which is not where the loader looks."
         if request.foreign:
             return f"{cause} {request.foreign[0]} is for another CPU than {request.wanted_by.linkage.cpu}."
@@ -61,7 +60,7 @@ class Adviser:
     def _another_release(self, name: str) -> Path | None:
         if not (wanted := identify(name)):
             return None
-        files = (path for folder in self.elsewhere for path in self.host.files(folder).values())
+        files = (path for directory in self.elsewhere for path in self.host.files(directory).values())
         same = (
             path for path in files if wanted.stem in path.name.lower() and path.name.lower() != name.lower()
         )
@@ -77,27 +76,25 @@ class Adviser:
             None,
         )
 
-    def _remedy(self, request: Request) -> str:
+    def _remedy(self, request: LoadRequest) -> str:
         copies = self.host.copies(request.name, [*self.elsewhere, *self.host.folders("PATH")])
         usable = [copy for copy in copies if copy not in request.foreign]
         if not usable or is_driver(request.name):  # a toolkit's copy of the driver is a stub
             return self._source(request.name)
-        folder = usable[0].parent
+        directory = usable[0].parent
         if not request.search.variable:
-            ignored = "This Python ignores PATH. " if folder in self.host.folders("PATH") else ""
-            return (
-                f"{ignored}It is in {folder}: call os.add_dll_directory({str(folder)!r}) before the import."
-            )
+            ignored = "This Python ignores PATH. " if directory in self.host.folders("PATH") else ""
+            return f"{ignored}It is in {directory}: call os.add_dll_directory({str(directory)!r}) before the import."
         call = (
             f", or call {self.habits.preload}"
-            if self.habits.preload and folder in self.host.wheel_folders
+            if self.habits.preload and directory in self.host.wheel_folders
             else ""
         )
-        return f"It is in {folder}: add that folder to {request.search.variable}{call}."
+        return f"It is in {directory}: add that directory to {request.search.variable}{call}."
 
-    def _replace(self, request: Request) -> str:
+    def _replace(self, request: LoadRequest) -> str:
         if request.hidden:
-            return f"It hides {request.hidden[0]}. Remove it, or put the other's folder before it."
+            return f"It hides {request.hidden[0]}. Remove it, or put the other's directory before it."
         return f"Replace it. {self._source(request.name)}"
 
     def _source(self, name: str) -> str:
@@ -106,7 +103,7 @@ class Adviser:
             return "It comes with NVIDIA's driver: install or update that. In a container, pass --gpus all."
         if known := identify(name):
             return self._nvidia_source(known)
-        if name.lower() == knowledge().zlib.library:
+        if name.lower() == package_rules().zlib.library:
             return ZLIB_FIX
         if is_debug_runtime(name):
             return "It is a debug runtime, which only a developer's machine has. Get a Release build."
@@ -130,7 +127,7 @@ class Adviser:
         return f"Install {release}{built_for} from NVIDIA{pip}."
 
 
-def _wants(request: Request) -> str:
+def _wants(request: LoadRequest) -> str:
     verb = {"import": "imports", "delay-load": "delay-loads", "by name": "loads, by name,"}[request.how]
     return f"{request.wanted_by.path.name} {verb} {request.name}"
 
@@ -138,12 +135,12 @@ def _wants(request: Request) -> str:
 def _kind(name: str) -> str:
     if known := identify(name):
         return _KINDS[known.product]
-    if name.lower() == knowledge().zlib.library:
+    if name.lower() == package_rules().zlib.library:
         return "missing-zlibwapi"
     return "missing-driver" if is_driver(name) else "missing-library"
 
 
-def _lacking(request: Request) -> str | None:
+def _lacking(request: LoadRequest) -> str | None:
     """The file is found but is too old: error 127 on Windows, "version not found" on Linux."""
     if not request.binary:
         return None
@@ -156,7 +153,7 @@ def _lacking(request: Request) -> str | None:
     return f"{missing[0]}{f' and {len(missing) - 1} more' if missing[1:] else ''}" if missing else None
 
 
-def _doubts(request: Request, found: Path) -> Iterator[Fault]:
+def _doubts(request: LoadRequest, found: Path) -> Iterator[Fault]:
     """It loads, but perhaps it is not the file that was meant."""
     if is_msvc_runtime(request.name):
         version, linker = file_version(found), request.wanted_by.linkage.linker
@@ -166,5 +163,5 @@ def _doubts(request: Request, found: Path) -> Iterator[Fault]:
     elif not (is_system(request.name) or is_driver(request.name)):
         for other in [copy for copy in request.hidden if copy.stat().st_size != found.stat().st_size][:1]:
             cause = f"{_wants(request)}, and finds {found}, which hides a different file, {other}."
-            fix = "If you meant the hidden one, remove the first or put the other's folder before it."
+            fix = "If you meant the hidden one, remove the first or put the other's directory before it."
             yield Fault("dll-shadowed", "warning", cause, fix, request.name)

@@ -9,8 +9,8 @@ from typing import Any
 
 import re2
 
-from matchforge.errors import BadInput
-from matchforge.places import shipped
+from matchforge.errors import UsageError
+from matchforge.paths import package_data
 from matchforge.spec.document import read_yaml
 from matchforge.spec.model import validate
 from matchforge.spec.names import EXPLAIN_FILE, target_rule_files
@@ -20,7 +20,7 @@ _FOLDER = Path(__file__).parent / "log_rules"
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class CompiledRule:
     kind: str
     weight: int
     cause: str
@@ -33,19 +33,19 @@ class Rule:
     cleared_by: str | None
 
 
-def rules() -> tuple[Rule, ...]:
+def rules() -> tuple[CompiledRule, ...]:
     """The general rules, then each target's own."""
     return _rules_in(tuple(target_rule_files(EXPLAIN_FILE)))
 
 
 @cache
-def _rules_in(target_files: tuple[Path, ...]) -> tuple[Rule, ...]:
+def _rules_in(target_files: tuple[Path, ...]) -> tuple[CompiledRule, ...]:
     phrases = read_yaml(_FOLDER / "phrases.yaml").data
     general = [path for path in sorted(_FOLDER.glob("*.yaml")) if path.stem != "phrases"]
     found = []
     for path in (*general, *target_files):
         document = read_yaml(path)
-        is_a_teams = path in target_files and not path.is_relative_to(shipped("pipelines"))
+        is_a_teams = path in target_files and not path.is_relative_to(package_data("pipelines"))
         if is_a_teams and document.data:
             validate(ExplainFile, document)
         for number, entry in enumerate(document.data or ()):
@@ -56,18 +56,18 @@ def _rules_in(target_files: tuple[Path, ...]) -> tuple[Rule, ...]:
     return tuple(found)
 
 
-def _require_patterns(rule: Rule, where: str) -> None:
+def _require_patterns(rule: CompiledRule, where: str) -> None:
     if not rule.match:
-        raise BadInput(f"{where}: this rule would match every log.", "Give it `match` or `library`.")
+        raise UsageError(f"{where}: this rule would match every log.", "Give it `match` or `library`.")
     for pattern in filter(None, (rule.match, rule.vetoed_by, rule.needs, rule.without, rule.cleared_by)):
         try:
             compiled(pattern)
         except re2.error as error:
             problem = os.fsdecode(error.args[0])
-            raise BadInput(f"{where}: cannot read a pattern: {problem}.", "Write it as RE2 does.") from None
+            raise UsageError(f"{where}: cannot read a pattern: {problem}.", "Write it as RE2 does.") from None
 
 
-def _rule(entry: dict[str, Any], phrases: dict[str, Any]) -> Rule:
+def _rule(entry: dict[str, Any], phrases: dict[str, Any]) -> CompiledRule:
     def pattern(key: str) -> str | None:
         return _expand(entry[key], phrases) if entry.get(key) else None
 
@@ -75,7 +75,7 @@ def _rule(entry: dict[str, Any], phrases: dict[str, Any]) -> Rule:
     match = [match] if isinstance(match, str) else list(match)
     if "library" in entry:
         match.append("<missing>")
-    return Rule(
+    return CompiledRule(
         kind=entry["kind"],
         weight=int(entry.get("weight", 90)),
         cause=entry["cause"],
@@ -131,5 +131,5 @@ def all_patterns() -> Patterns:
 
 
 @cache
-def _patterns_of(known: tuple[Rule, ...]) -> Patterns:
+def _patterns_of(known: tuple[CompiledRule, ...]) -> Patterns:
     return Patterns(one for rule in known for one in (rule.match, rule.needs, rule.without, rule.cleared_by))

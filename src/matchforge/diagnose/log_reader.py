@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 
 BLOCK = 1 << 20
 OVERLAP = 4096  # of a line longer than a block, this much is seen twice, so that no message is cut in two
@@ -42,7 +42,7 @@ def _as_utf8(stream: BinaryIO, encoding: str) -> Iterator[bytes]:
     try:
         "".encode(encoding or "utf-8")  # Unlike a lookup, this refuses codecs that are not for text.
     except LookupError:
-        raise BadInput(
+        raise UsageError(
             f"There is no encoding named '{encoding}'.", "Try utf-8, cp850, cp932 or gbk."
         ) from None
     decoder = codecs.getincrementaldecoder(encoding or _guess_encoding(chunk))(errors="replace")

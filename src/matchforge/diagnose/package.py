@@ -7,22 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from matchforge.audit import needs
-from matchforge.audit.binary import Binary
-from matchforge.audit.contents import Contents
-from matchforge.audit.inspect import in_order
+from matchforge.audit.binary import Binary, Contents
 from matchforge.audit.libraries import is_driver, matches
 from matchforge.compat.gpu import find_gpu_problem
-from matchforge.compat.versions import dotted
 from matchforge.diagnose import inventory
 from matchforge.diagnose.host import Host, distinct
-from matchforge.diagnose.knowledge import Fault, Habits, knowledge
-from matchforge.diagnose.load_faults import Adviser
-from matchforge.diagnose.preparation import Preparation, prepare
-from matchforge.diagnose.search_order import LinuxOrder, Module, Opening, Order, Search, WindowsOrder
-from matchforge.diagnose.walk import Request, Walk, read_library
-from matchforge.errors import BadInput, MachineLacks
+from matchforge.diagnose.load_faults import LoadExplainer
+from matchforge.diagnose.loader import Loader, LoadRequest, read_library
+from matchforge.diagnose.loader_setup import LoaderSetup, loader_setup
+from matchforge.diagnose.package_rules import Fault, LoaderHints, package_rules
+from matchforge.diagnose.search_order import LinuxOrder, Module, Opening, Search, SearchOrder, WindowsOrder
+from matchforge.errors import PrerequisiteError, UsageError
 from matchforge.files import walk_files
 from matchforge.spec.machine import Machine
+from matchforge.versions import dotted, in_order
 
 _BINARY = re.compile(r".*\.(dll|pyd|so(\.[0-9]+)*)", re.IGNORECASE)
 _EXTENSION = re.compile(r".*\.(pyd|(cpython-[^.]+|abi3)\.so)", re.IGNORECASE)
@@ -32,13 +30,13 @@ _EXTENSION = re.compile(r".*\.(pyd|(cpython-[^.]+|abi3)\.so)", re.IGNORECASE)
 class Subject:
     home: Path
     files: list[Path]
-    habits: Habits
+    habits: LoaderHints
     is_package: bool
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    requests: list[Request]
+    requests: list[LoadRequest]
     faults: list[Fault]
 
 
@@ -48,7 +46,9 @@ def diagnose_package(host: Host, machine: Machine, name: str) -> Diagnosis:
     walk = _walk(host, subject)
     own = [binary for binary in walk.own.values() if binary]
     cuda = needs.majors(Contents(name, binaries=own)).cuda
-    adviser = Adviser(host, subject.habits, inventory.library_folders(host, machine.cuda_toolkits), cuda)
+    adviser = LoadExplainer(
+        host, subject.habits, inventory.library_directories(host, machine.cuda_toolkits), cuda
+    )
     by_library: dict[tuple[str, str], Fault] = {}
     for request in sorted(walk.requests, key=lambda request: request.optional):
         for fault in adviser.faults(request):
@@ -59,61 +59,63 @@ def diagnose_package(host: Host, machine: Machine, name: str) -> Diagnosis:
 
 def _locate(host: Host, name: str) -> Subject:
     importable = name.replace("-", "_") if re.fullmatch(r"[\w-]+", name) else None
-    packages = knowledge().packages
+    packages = package_rules().packages
     importable = next((key for key, habits in packages.items() if name in habits.projects), importable)
     if importable and (homes := [path for path in host.python.find(importable) if path.is_dir()]):
-        return _package(homes[0], packages.get(importable, Habits()))
+        return _package(homes[0], packages.get(importable, LoaderHints()))
     path = Path(name).absolute()
     if path.is_file():
         optional = tuple(pattern for habits in packages.values() for pattern in habits.optional)
         return Subject(
-            path.parent, [path], Habits(optional=() if matches(path.name, optional) else optional), False
+            path.parent, [path], LoaderHints(optional=() if matches(path.name, optional) else optional), False
         )
     if path.is_dir():
-        return _package(path, packages.get(path.name, Habits()))
+        return _package(path, packages.get(path.name, LoaderHints()))
     if importable:
-        raise MachineLacks(
+        raise PrerequisiteError(
             f"{name} is not installed for {host.python.executable}.",
             "Give the name that you import, and with --interpreter the Python that has it.",
         )
-    raise BadInput(f"There is no file at {name}.", "Give a package's import name, or the path of a library.")
+    raise UsageError(
+        f"There is no file at {name}.", "Give a package's import name, or the path of a library."
+    )
 
 
-def _package(home: Path, habits: Habits) -> Subject:
+def _package(home: Path, habits: LoaderHints) -> Subject:
     files = [path for _, path in walk_files(home) if _BINARY.fullmatch(path.name) and path.is_file()]
     files = distinct(path for path in files if matches(path.name, habits.start))
     if not files:
-        raise BadInput(f"{home} holds no library or extension module.", "Name the package that holds them.")
+        raise UsageError(f"{home} holds no library or extension module.", "Name the package that holds them.")
     return Subject(home, sorted(files, key=lambda path: not _EXTENSION.fullmatch(path.name)), habits, True)
 
 
-def _walk(host: Host, subject: Subject) -> Walk:
+def _walk(host: Host, subject: Subject) -> Loader:
     first = next(filter(None, (read_library(path, gpu=False) for path in subject.files)), None)
     if not (first or subject.is_package):
-        raise BadInput(
+        raise UsageError(
             f"{subject.files[0]} is not a whole PE or ELF file.", "Check the path, or copy it again."
         )
     how: Opening = "python" if _BINARY.fullmatch(subject.files[0].name) else "program"
     os = first.linkage.os if first else host.os
-    prepared = prepare(host, os, subject.home, subject.habits)
+    prepared = loader_setup(host, os, subject.home, subject.habits)
     order = _windows_order(host, subject, prepared, how) if os == "windows" else _linux_order(host, how)
-    walk = Walk(host, order, subject.habits, prepared.preloaded)
+    walk = Loader(host, order, subject.habits, prepared.preloaded)
     walk.run(subject.home, subject.files, how)
     return walk
 
 
-def _windows_order(host: Host, subject: Subject, prepared: Preparation, how: Opening) -> Order:
+def _windows_order(host: Host, subject: Subject, prepared: LoaderSetup, how: Opening) -> SearchOrder:
     program = subject.home if how == "program" else host.python.base_prefix
     return WindowsOrder(host, program, prepared.added, (*prepared.on_path, *host.folders("PATH")))
 
 
-def _linux_order(host: Host, how: Opening) -> Order:
+def _linux_order(host: Host, how: Opening) -> SearchOrder:
     python = host.python.executable.resolve()
     binary = read_library(python, gpu=False) if how == "python" else None
     return LinuxOrder(host, Module(python, binary.linkage, Search((), None)) if binary else None)
 
 
-def _own_files(host: Host, subject: Subject, walk: Walk) -> Iterator[Fault]:
+def _own_files(host: Host, subject: Subject, walk: Loader) -> Iterator[Fault]:
     fix = "Install the package again."
     for path in _recorded(subject.home) if subject.is_package else ():
         if not path.exists():

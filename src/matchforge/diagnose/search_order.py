@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from matchforge.audit.linkage import Linkage
-from matchforge.compat.versions import numbers
 from matchforge.diagnose.host import Host, distinct
+from matchforge.versions import numbers
 
 # How a file is opened: by Python (import or ctypes), by native code with its full path, or as a program.
 Opening = Literal["python", "path", "program"]
@@ -32,7 +32,7 @@ class Module:
     parent: "Module | None" = None
 
 
-class Order(Protocol):
+class SearchOrder(Protocol):
     def opening(self, path: Path, how: Opening) -> Search: ...
 
     def for_imports(self, module: Module) -> Search: ...

@@ -1,5 +1,5 @@
 """The archive that the engine builds from. Every input comes verified from the cache, so no mirror's
-address or password reaches an image."""
+URL or password reaches an image."""
 
 import io
 import tarfile
@@ -9,13 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from matchforge.errors import MachineLacks
+from matchforge.errors import PrerequisiteError
 from matchforge.files import locked, remove
 from matchforge.images import provision
 from matchforge.images.contents import ROOTS
 from matchforge.images.dockerfile import DockerImage
 from matchforge.inputs.fetch import fetch
-from matchforge.places import HOST_OS, cache_dir
+from matchforge.paths import HOST_OS, cache_dir
 from matchforge.spec.lock import Input
 from matchforge.toolchain.install import lay_out
 
@@ -25,8 +25,8 @@ def build_context(image: DockerImage, local: Mapping[Input, Path], offline: bool
     """`local` holds inputs that the user gave as a path."""
     windows = image.contents.os == "windows"
     if not windows and HOST_OS != "linux":
-        raise MachineLacks(
-            "A Linux image is made on Linux: its folders hold links, and names that differ only in case.",
+        raise PrerequisiteError(
+            "A Linux image is made on Linux: its directories hold links, and names that differ only in case.",
             "Push it from a Linux machine, and set `images.registry` here.",
         )
     remote = (entry for component in image.layers for entry in component.inputs if entry not in local)
@@ -37,7 +37,7 @@ def build_context(image: DockerImage, local: Mapping[Input, Path], offline: bool
             for name, text in image.files(downloads=False).items():
                 _add_text(archive, name, text)
             if windows:
-                for name, entry in provision.input_places(image.layers).items():
+                for name, entry in provision.input_paths(image.layers).items():
                     archive.add(paths[entry], name, filter=_neutral)
             else:
                 _add_folders(archive, image, paths)

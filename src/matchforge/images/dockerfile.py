@@ -4,24 +4,24 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 from matchforge.files import hash_data
 from matchforge.images import provision
-from matchforge.images.contents import ROOTS, Contents
-from matchforge.images.stock import load_stock
+from matchforge.images.contents import ROOTS, ImageContents
+from matchforge.images.defaults import load_defaults
 from matchforge.images.templates import render_template, shipped_text
 from matchforge.spec.settings import load_settings
-from matchforge.toolchain.locked import LockedComponent
+from matchforge.toolchain.components import LockedComponent
 
-FOLDERS_LABEL = "matchforge.components"
+COMPONENTS_LABEL = "matchforge.components"
 _PART = r"[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*"
 REPOSITORY = rf"{_PART}(?::\d+)?(?:/{_PART})*"
 _REFERENCE = re.compile(rf"{REPOSITORY}(?::\w[\w.-]{{0,127}})?(?:@sha256:[0-9a-f]{{64}})?", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Held:
-    """An image that the engine has, and its components' folders."""
+class LocalImage:
+    """An image that the engine has, and its components' directories."""
 
     reference: str
     folders: frozenset[str]
@@ -29,16 +29,16 @@ class Held:
 
 @dataclass(frozen=True)
 class DockerImage:
-    contents: Contents
+    contents: ImageContents
     base: str
-    parent: Held | None = None  # an image on the same base that holds some of the components already
+    parent: LocalImage | None = None  # an image on the same base that holds some of the components already
 
     @classmethod
-    def on_base(cls, contents: Contents, base: str = "") -> "DockerImage":
-        bases = load_stock().base | load_settings().images.base
+    def on_base(cls, contents: ImageContents, base: str = "") -> "DockerImage":
+        bases = load_defaults().base | load_settings().images.base
         base = base or bases["windows" if contents.os == "windows" else "linux"]
         if not _REFERENCE.fullmatch(base):
-            raise BadInput(f"{base!r} is not the name of an image.", "Write it as NAME:TAG@sha256:DIGEST.")
+            raise UsageError(f"{base!r} is not the name of an image.", "Write it as NAME:TAG@sha256:DIGEST.")
         return cls(contents, base)
 
     @property
@@ -60,7 +60,7 @@ class DockerImage:
         return f"matchforge/{self.contents.name}:{self.version}"
 
     def version_with(self, folders: frozenset[str]) -> str:
-        """A folder's name is the hash of its part of the lock, so this is the hash of all that is used."""
+        """A directory's name is the hash of its part of the lock, so this is the hash of all that is used."""
         return hash_data([self._foundation, sorted(folders)])[:16]
 
     @cached_property
@@ -85,7 +85,7 @@ class DockerImage:
             unpacked=[component.folder for component in self.layers if component.private],
             openers=[component.folder for component in self.layers if component is opener],
             lacking_import_libraries=[found.folder for found in self.layers if found.spec.import_libraries],
-            label=FOLDERS_LABEL,
+            label=COMPONENTS_LABEL,
             folders=" ".join(sorted(self.folders)),
         )
         if self.contents.os != "windows":

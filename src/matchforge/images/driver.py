@@ -5,10 +5,10 @@ import re
 import shutil
 from pathlib import Path
 
-from matchforge.errors import BadInput
-from matchforge.files import hash_data, hash_file, replacing
+from matchforge.errors import UsageError
+from matchforge.files import atomic_path, hash_data, hash_file
 from matchforge.inputs import cache
-from matchforge.places import pipeline_folders
+from matchforge.paths import pipeline_directories
 from matchforge.spec.document import Document
 from matchforge.spec.lock import Group, Input, Lock
 from matchforge.spec.model import validate
@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 def driver_lock() -> Path:
-    return pipeline_folders()[0] / "images" / "driver.lock.json"
+    return pipeline_directories()[0] / "images" / "driver.lock.json"
 
 
 def locked_driver(toolchain: str) -> Input | None:
@@ -27,14 +27,14 @@ def locked_driver(toolchain: str) -> Input | None:
 
 def read_driver(path: Path, toolchain: str) -> Input:
     if not path.is_file():
-        raise BadInput(
+        raise UsageError(
             f"There is no file {path}.", "Give --driver the installer that NVIDIA or your cloud offers."
         )
     if (
         not (version := re.search(r"(?<![\d.])\d{3}\.\d{2}(?!\d)", path.name))
         or path.suffix.lower() != ".exe"
     ):
-        raise BadInput(
+        raise UsageError(
             f"{path.name} is not named like a driver's installer.",
             "Keep its own name, which holds the version and ends in .exe, as in 551.61-....exe.",
         )
@@ -42,7 +42,7 @@ def read_driver(path: Path, toolchain: str) -> Input:
     data = {"name": "nvidia-driver", "supplied": "NVIDIA's driver downloads", "pin": "supplied", **facts}
     entry, known = validate(Input, Document(path, data)), locked_driver(toolchain)
     if known and known.filename == entry.filename and known.sha256 != entry.sha256:
-        raise cache.WrongHash(
+        raise cache.HashMismatchError(
             f"{path} is not the file that was locked.\n  expected {known.sha256}\n  found    {entry.sha256}",
             f"Download it again. If it was changed on purpose, remove '{toolchain}' from {driver_lock()}.",
         )
@@ -52,7 +52,7 @@ def read_driver(path: Path, toolchain: str) -> Input:
 def lock_driver(entry: Input, path: Path, toolchain: str) -> None:
     """Record it, and keep a copy in the cache so that later runs need no --driver."""
     if not cache.cached(entry):
-        with replacing(cache.entry_path(entry)) as draft:
+        with atomic_path(cache.entry_path(entry)) as draft:
             shutil.copyfile(path, draft)
     if entry != locked_driver(toolchain):
         group = Group(spec=hash_data(entry.filename)[:16], inputs=(entry,))

@@ -16,8 +16,8 @@ from requests import RequestException
 from urllib3.exceptions import HTTPError
 
 from matchforge import console
-from matchforge.errors import Failed, MachineLacks
-from matchforge.inputs.addresses import redact
+from matchforge.errors import OperationError, PrerequisiteError
+from matchforge.redaction import redact
 
 logger = logging.getLogger(__name__)
 
@@ -49,9 +49,9 @@ def connect(os: str) -> Engine:
         api = from_env(timeout=30).api
         info = api.info()
     except UNREACHABLE as error:
-        raise MachineLacks(redact(f"Cannot reach a Docker engine: {error}"), _remedy(error)) from None
+        raise PrerequisiteError(redact(f"Cannot reach a Docker engine: {error}"), _remedy(error)) from None
     if info["OSType"] != os:
-        raise MachineLacks(
+        raise PrerequisiteError(
             f"The Docker engine runs {info['OSType'].title()} containers, and this toolchain needs "
             f"{os.title()} containers.",
             f"In Docker Desktop on Windows, choose 'Switch to {os.title()} containers'. "
@@ -72,22 +72,22 @@ def engine_faults(doing: str) -> Iterator[None]:
     try:
         yield
     except APIError as error:
-        raise Failed(
-            f"Docker could not {doing}: {error.explanation or error}", "Mend that, and run again."
+        raise OperationError(
+            f"Docker could not {doing}: {error.explanation or error}", "Fix that, and run again."
         ) from None
     except StoreError as error:
         raise _helper_fault(error) from None
     except _LOST as error:
         if isinstance(error.__cause__, StoreError):
             raise _helper_fault(error.__cause__) from None
-        raise MachineLacks(
+        raise PrerequisiteError(
             redact(f"Lost the Docker engine while trying to {doing}: {error}"),
             "Check that it is running and has disk space, and run again.",
         ) from None
 
 
-def _helper_fault(error: Exception) -> MachineLacks:
-    return MachineLacks(
+def _helper_fault(error: Exception) -> PrerequisiteError:
+    return PrerequisiteError(
         f"Docker's credential helper failed: {error}",
         "Install it, or remove `credsStore` and `credHelpers` from Docker's config.json.",
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from matchforge.errors import MachineLacks
+from matchforge.errors import PrerequisiteError
 from matchforge.spec.settings import Images
 
 GIB = 1 << 30
@@ -20,13 +20,13 @@ def isolation(engine: Mapping[str, Any], image: Mapping[str, Any], settings: Ima
         return None
     host, guest = _build(engine.get("OSVersion") or engine["KernelVersion"]), _build(image["OsVersion"])
     if guest > host:
-        raise MachineLacks(
+        raise PrerequisiteError(
             f"The image is Windows build {guest}, and this host's build {host} cannot run a newer one.",
             "Set `images.base.windows` in matchforge.yaml to an image of the host's release.",
         )
     shares_kernel = guest == host or guest >= _STABLE_KERNEL
     if settings.isolation == "process" and not shares_kernel:
-        raise MachineLacks(
+        raise PrerequisiteError(
             f"A host of build {host} cannot run an image of build {guest} with process isolation.",
             "Remove `images.isolation` from matchforge.yaml.",
         )
@@ -43,4 +43,4 @@ def _build(version: str) -> int:
     """The number in `10.0.20348.2700`, or in the `10.0 20348 (...)` of an older engine."""
     if found := re.match(r"\d+\.\d+[. ](\d+)", version):
         return int(found[1])
-    raise MachineLacks(f"Cannot read the Windows version {version!r}.", "Upgrade the Docker engine.")
+    raise PrerequisiteError(f"Cannot read the Windows version {version!r}.", "Upgrade the Docker engine.")

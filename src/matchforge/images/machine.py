@@ -1,13 +1,13 @@
-"""A machine image as text: the Packer template, and the folder that it uploads."""
+"""A machine image as text: the Packer template, and the directory that it uploads."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
-from matchforge.errors import BadInput, nearest
+from matchforge.errors import UsageError, did_you_mean
 from matchforge.files import hash_data
 from matchforge.images import provision
-from matchforge.images.contents import ROOTS, Contents
-from matchforge.images.stock import load_stock
+from matchforge.images.contents import ROOTS, ImageContents
+from matchforge.images.defaults import load_defaults
 from matchforge.images.templates import render_template, shipped_text
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import load_settings
@@ -20,22 +20,24 @@ UPLOAD = "provision"
 
 @dataclass(frozen=True)
 class MachineImage:
-    contents: Contents
+    contents: ImageContents
     source: str
     driver: Input | None
 
     def __post_init__(self) -> None:
         if self.source not in SOURCES:
-            raise BadInput(f"There is no Packer source named '{self.source}'.", nearest(self.source, SOURCES))
+            raise UsageError(
+                f"There is no Packer source named '{self.source}'.", did_you_mean(self.source, SOURCES)
+            )
         if self.contents.os != "windows":
-            raise BadInput(
+            raise UsageError(
                 f"Machine images are for Windows, and {self.contents.toolchain.name} runs on Linux.",
                 "Use --kind docker. A Linux runner needs only a driver: matchforge installs the rest.",
             )
 
     @cached_property
     def name(self) -> str:
-        extras = [entry.digest for entry in (self.driver, load_stock().runner) if entry]
+        extras = [entry.digest for entry in (self.driver, load_defaults().runner) if entry]
         version = hash_data([sorted(self.contents.folders), extras, self._scripts])[:16]
         return f"{self.contents.name}-{version}"
 
@@ -63,18 +65,20 @@ class MachineImage:
         """All that a machine needs, whether Packer or a person runs it."""
         settings = load_settings()
         files = self._scripts | provision.manifests(self.contents, self.contents.components, downloads=True)
-        for folder, entry in self._extras().items():
-            files[f"{folder}/input.json"] = provision.dumps(
-                {**provision.describe(entry, settings), "version": entry.version}
+        for directory, entry in self._extras().items():
+            files[f"{directory}/input.json"] = provision.dumps(
+                {**provision.describe_component(entry, settings), "version": entry.version}
             )
         return files
 
     def carried(self) -> dict[str, Input]:
         """The inputs that the machine cannot download, by their place in `provisioning`."""
-        places = provision.input_places(self.contents.components)
-        places |= {f"{folder}/{provision.place(entry)}": entry for folder, entry in self._extras().items()}
+        places = provision.input_paths(self.contents.components)
+        places |= {
+            f"{directory}/{provision.input_path(entry)}": entry for directory, entry in self._extras().items()
+        }
         settings = load_settings()
         return {name: entry for name, entry in places.items() if not provision.urls(entry, settings)}
 
     def _extras(self) -> dict[str, Input]:
-        return {"runner": load_stock().runner} | ({"driver": self.driver} if self.driver else {})
+        return {"runner": load_defaults().runner} | ({"driver": self.driver} if self.driver else {})

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from matchforge import console, process
-from matchforge.errors import BadInput, Failed, MachineLacks
+from matchforge.errors import OperationError, PrerequisiteError, UsageError
 from matchforge.images.machine import PLUGINS, RESULT
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ _PRESS_CTRL_C = (
 def find_packer() -> str:
     if program := shutil.which("packer"):
         return program
-    raise MachineLacks(
+    raise PrerequisiteError(
         "Packer is not on PATH.", "Install Packer 1.9 or later, or only write its files with --render."
     )
 
@@ -38,9 +38,9 @@ def variable_flags(variables: Sequence[str]) -> list[str]:
     for variable in variables:
         name, equals, _ = variable.partition("=")
         if not (name and equals):
-            raise BadInput(f"Cannot read --var {variable}.", "Write it as NAME=VALUE.")
+            raise UsageError(f"Cannot read --var {variable}.", "Write it as NAME=VALUE.")
         if name == "password":
-            raise BadInput(
+            raise UsageError(
                 "A password in --var would show in the list of processes.", "Set PKR_VAR_password."
             )
     return [f"-var={variable}" for variable in variables]
@@ -59,13 +59,15 @@ def run_packer(folder: Path, flags: Sequence[str], log: Path) -> str:
     env = {**os.environ, "CHECKPOINT_DISABLE": "1", "PACKER_NO_COLOR": "1"}
     log.write_text("")
     if (folder / PLUGINS).is_file() and run("init"):
-        raise MachineLacks("Packer could not install its Amazon plugin.", "Check that GitHub can be reached.")
+        raise PrerequisiteError(
+            "Packer could not install its Amazon plugin.", "Check that GitHub can be reached."
+        )
     if run("validate", *flags):
-        raise BadInput(
+        raise UsageError(
             "Packer refused the template's variables.", "Give what it asks for above as --var NAME=VALUE."
         )
     if code := run("build", *flags):
-        raise Failed(f"packer build ended with code {code}.", f"The whole log is {log}.")
+        raise OperationError(f"packer build ended with code {code}.", f"The whole log is {log}.")
     return str(json.loads((folder / RESULT).read_bytes())["builds"][-1]["artifact_id"])
 
 

@@ -7,33 +7,34 @@ from urllib.parse import quote, urlsplit
 
 from packaging.utils import canonicalize_name
 
-from matchforge.errors import BadInput
-from matchforge.images.contents import Contents
-from matchforge.images.stock import Probe, load_stock
+from matchforge.errors import UsageError
+from matchforge.images.contents import ImageContents
+from matchforge.images.defaults import Probe, load_defaults
 from matchforge.images.templates import shipped_text
-from matchforge.inputs import addresses
-from matchforge.places import shipped
+from matchforge.inputs import mirrors
+from matchforge.paths import package_data
+from matchforge.redaction import redact
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings, load_settings
 from matchforge.spec.toolchain import PYTHON, SEVEN_ZIP, Download, Toolchain
-from matchforge.toolchain.locked import LockedComponent
+from matchforge.toolchain.components import LockedComponent
 
 FORMAT = 1
 
 
 def scripts(folder: str = "scripts") -> dict[str, str]:
     """`scripts/` is all that a toolchain needs; `scripts/machine/` makes a machine a GPU runner."""
-    names = sorted(path.name for path in shipped(folder).glob("*.ps1"))
+    names = sorted(path.name for path in package_data(folder).glob("*.ps1"))
     return {f"{folder}/{name}": shipped_text(folder, name) for name in names}
 
 
 def manifests(
-    contents: Contents, components: Sequence[LockedComponent], *, downloads: bool
+    contents: ImageContents, components: Sequence[LockedComponent], *, downloads: bool
 ) -> dict[str, str]:
-    """Without `downloads` they hold no address, and every input must be at its place in `input_places`."""
+    """Without `downloads` they hold no URL, and every input must be at its place in `input_places`."""
     spec, probes, settings = (
         contents.toolchain.spec,
-        load_stock().probes,
+        load_defaults().probes,
         load_settings() if downloads else None,
     )
     opener = archive_opener(contents)
@@ -42,7 +43,7 @@ def manifests(
             {
                 "name": component.name,
                 "folder": component.folder,
-                "packages": [describe(package, settings) for package in component.packages],
+                "packages": [describe_component(package, settings) for package in component.packages],
                 "files": [_placed(download, settings) for download in component.files],
                 "write": component.spec.write,
                 "remove": component.spec.remove,
@@ -56,28 +57,28 @@ def manifests(
     }
 
 
-def archive_opener(contents: Contents) -> LockedComponent | None:
+def archive_opener(contents: ImageContents) -> LockedComponent | None:
     """What opens all that is not a zip file, such as conda's packages: 7-Zip if it is there, else CMake."""
     seven_zip = [component for component in contents.components if component.name == SEVEN_ZIP]
     cmake = [found for found in contents.components if any(file.name == "cmake" for file in found.files)]
     return next(iter([*seven_zip, *cmake]), None)
 
 
-def input_places(components: Sequence[LockedComponent]) -> dict[str, Input]:
+def input_paths(components: Sequence[LockedComponent]) -> dict[str, Input]:
     """Where the scripts look for each input before they download it."""
-    return {f"components/{c.folder}/{place(entry)}": entry for c in components for entry in c.inputs}
+    return {f"components/{c.folder}/{input_path(entry)}": entry for c in components for entry in c.inputs}
 
 
-def place(entry: Input) -> str:
+def input_path(entry: Input) -> str:
     """In plain letters: Packer's upload puts the path between double quotes in a PowerShell command."""
     name = re.sub(r"[^A-Za-z0-9._+-]", "_", entry.filename)
     return f"{(entry.digest or 'unseen')[:8]}/{name}"
 
 
-def describe(entry: Input, settings: Settings | None) -> dict[str, object]:
+def describe_component(entry: Input, settings: Settings | None) -> dict[str, object]:
     return {
         "file": entry.filename,
-        "place": place(entry),
+        "place": input_path(entry),
         "algorithm": "SHA256" if entry.sha256 else "SHA1",
         "hash": entry.sha256 or entry.sha1 or "",
         "urls": urls(entry, settings) if settings else [],
@@ -85,7 +86,7 @@ def describe(entry: Input, settings: Settings | None) -> dict[str, object]:
 
 
 def urls(entry: Input, settings: Settings) -> list[str]:
-    """Addresses that another machine can use. These files stay in images, so none that holds a secret."""
+    """URLs that another machine can use. These files stay in images, so none that holds a secret."""
     return [url for url in _addresses(entry, settings) if _shareable(url)]
 
 
@@ -96,26 +97,26 @@ def dumps(data: dict[str, object]) -> str:
 
 def _addresses(entry: Input, settings: Settings) -> Iterator[str]:
     if (mirror := settings.mirrors.get("files")) and entry.digest:
-        yield f"{addresses.as_url(mirror, settings)}/{entry.digest}/{quote(entry.filename)}"
+        yield f"{mirrors.as_url(mirror, settings)}/{entry.digest}/{quote(entry.filename)}"
     if entry.conda:
-        yield f"{addresses.conda_channel(settings)}/{quote(entry.conda)}"
+        yield f"{mirrors.conda_channel(settings)}/{quote(entry.conda)}"
     elif entry.pypi:  # The scripts find the file on its project's page.
         yield from (
-            f"{index}/{canonicalize_name(entry.name)}/" for index in addresses.package_indexes(settings)
+            f"{index}/{canonicalize_name(entry.name)}/" for index in mirrors.package_indexes(settings)
         )
     elif entry.nuget:
-        yield addresses.nuget_url(entry, settings)
+        yield mirrors.nuget_url(entry, settings)
     elif entry.url and not entry.supplied:
-        yield addresses.redirected(entry.url, settings)
+        yield mirrors.redirected(entry.url, settings)
 
 
 def _shareable(url: str) -> bool:
-    return urlsplit(url).scheme in ("http", "https") and addresses.redact(url) == url
+    return urlsplit(url).scheme in ("http", "https") and redact(url) == url
 
 
 def _placed(download: Download, settings: Settings | None) -> dict[str, object]:
     return {
-        **describe(download, settings),
+        **describe_component(download, settings),
         **download.model_dump(include={"into", "subdir", "take", "unpack"}),
     }
 
@@ -125,7 +126,7 @@ def _visual_studio(toolchain: Toolchain, component: LockedComponent) -> dict[str
         return None
     bootstrappers = [file for file in component.files if not file.filename.endswith(".opc")]
     if len(bootstrappers) != 1 or not component.files[0].version or not toolchain.msvc:
-        raise BadInput(
+        raise UsageError(
             f"The component {component.name} does not say which Visual Studio to install.",
             "Give it one bootstrapper in `files`, with its `version`, and the toolchain an `msvc`.",
         )

@@ -6,7 +6,7 @@ import re
 from docker.errors import APIError
 
 from matchforge import console
-from matchforge.errors import BadInput, Failed, MachineLacks, MatchforgeError
+from matchforge.errors import MatchforgeError, OperationError, PrerequisiteError, UsageError
 from matchforge.images.dockerfile import REPOSITORY, DockerImage
 from matchforge.images.engine import Engine, engine_faults, follow
 from matchforge.spec.settings import Images
@@ -23,7 +23,7 @@ def remote_name(image: DockerImage, settings: Images) -> str:
     host = registry.split("/")[0]
     # Docker takes a name with no host for one on Docker Hub.
     if not re.fullmatch(REPOSITORY, registry) or not (host == "localhost" or "." in host or ":" in host):
-        raise BadInput(
+        raise UsageError(
             f"`images.registry` is {settings.registry!r}, which does not name a registry.",
             "In matchforge.yaml, write it as HOST[:PORT][/PATH], in lower case and with no https://.",
         )
@@ -35,7 +35,7 @@ def ensure_pushable(image: DockerImage, settings: Images) -> None:
     host = remote_name(image, settings).split("/")[0].split(":")[0]
     terms = dict.fromkeys(c.spec.license.name for c in image.contents.components if c.spec.license)
     if terms and (host in _ALWAYS_PUBLIC or not settings.registry_is_private):
-        raise BadInput(
+        raise UsageError(
             f"This image may not be published: it holds software under {'; '.join(terms)}.",
             "Name a registry that only your team can read, and set `images.registry_is_private: true`.",
         )
@@ -75,5 +75,5 @@ def pull_if_there(engine: Engine, image: DockerImage, settings: Images) -> bool:
 
 def _transfer_fault(cause: str, remote: str) -> MatchforgeError:
     if _REFUSED.search(cause):
-        return MachineLacks(cause, f"Run `docker login {remote.split('/')[0]}`, and push again.")
-    return Failed(cause, "Check `images.registry` and the network, and push again.")
+        return PrerequisiteError(cause, f"Run `docker login {remote.split('/')[0]}`, and push again.")
+    return OperationError(cause, "Check `images.registry` and the network, and push again.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from matchforge.files import write_atomic
-from matchforge.places import shipped
+from matchforge.paths import package_data
 
 
 def render_template(folder: str, name: str, /, **values: object) -> str:
@@ -18,7 +18,7 @@ def render_template(folder: str, name: str, /, **values: object) -> str:
 
 def shipped_text(folder: str, name: str) -> str:
     """With plain line ends, so that a Windows checkout gives the same image tag."""
-    return (shipped(folder) / name).read_text(encoding="utf-8")
+    return (package_data(folder) / name).read_text(encoding="utf-8")
 
 
 def write_files(files: Mapping[str, str], folder: Path) -> list[str]:

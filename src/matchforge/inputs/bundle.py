@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from matchforge.audit.members import is_damage
-from matchforge.errors import BadInput, Failed
-from matchforge.files import locked, remove, replacing
+from matchforge.archives.read import is_damage
+from matchforge.errors import OperationError, UsageError
+from matchforge.files import atomic_path, locked, remove
 from matchforge.inputs import cache
-from matchforge.inputs.lease import hold_cache
-from matchforge.places import cache_dir, user_path
+from matchforge.inputs.cache import hold_cache
+from matchforge.paths import cache_dir, user_path
 from matchforge.spec.document import MAX_BYTES
 from matchforge.spec.lock import Input
 from matchforge.spec.model import Stored
@@ -30,7 +30,7 @@ def write_bundle(path: Path, files: Mapping[Input, Path], made_for: Iterable[str
     """Not compressed, as the inputs already are."""
     members = dict(sorted({_member(entry): entry for entry in files}.items()))
     index = Bundle(made_for=tuple(made_for), inputs=tuple(members.values()))
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with atomic_path(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(_info(INDEX, 0), index.model_dump_json(indent=1, exclude_none=True))
         for name, entry in members.items():
             info = _info(name, files[entry].stat().st_size)
@@ -53,15 +53,15 @@ def take_from_bundle(path: Path, wanted: Iterable[Input]) -> None:
                 _take(archive, held[entry.digest], entry)
 
 
-def names_at_hand(bundle: str, offline: bool) -> set[str]:
+def available_offline(bundle: str, offline: bool) -> set[str]:
     """The names of the files that were put by for this machine, which need no registry."""
     if bundle:
         return {entry.filename for entry in read_bundle(user_path(bundle)).inputs}
     settings = load_settings()
-    folders = [cache_dir() / "files"] if offline else []
+    directories = [cache_dir() / "files"] if offline else []
     if (mirror := settings.mirrors.get("files")) and "://" not in mirror:
-        folders.append(settings.local(mirror))
-    return {path.name for folder in folders for path in folder.glob("*/*")}
+        directories.append(settings.local(mirror))
+    return {path.name for directory in directories for path in directory.glob("*/*")}
 
 
 def _take(archive: zipfile.ZipFile, name: str, entry: Input) -> None:
@@ -70,9 +70,11 @@ def _take(archive: zipfile.ZipFile, name: str, entry: Input) -> None:
         try:
             with archive.open(name) as source, draft.open("wb") as sink:
                 shutil.copyfileobj(source, sink, 1 << 20)
-            cache.admit(entry, draft, str(archive.filename))
-        except cache.WrongHash as wrong:
-            raise Failed(wrong.cause, "Write the bundle again with `matchforge fetch --bundle`.") from None
+            cache.add(entry, draft, str(archive.filename))
+        except cache.HashMismatchError as wrong:
+            raise OperationError(
+                wrong.cause, "Write the bundle again with `matchforge fetch --bundle`."
+            ) from None
         finally:
             remove(draft)
 
@@ -91,14 +93,14 @@ def _info(name: str, size: int) -> zipfile.ZipInfo:
 def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     if not os.path.isfile(path):
         fix = "Name an unpacked bundle as `mirrors: {files: FOLDER}`." if path.is_dir() else "Check the path."
-        raise BadInput(f"There is no bundle file {path}.", fix)
+        raise UsageError(f"There is no bundle file {path}.", fix)
     try:
         with zipfile.ZipFile(path) as archive:
             yield archive
     except Exception as error:
         if not (is_damage(error) or isinstance(error, KeyError)):  # KeyError: a member is missing
             raise
-        raise BadInput(
+        raise UsageError(
             f"{path} is damaged, or is not a bundle ({error}).",
             "Copy it again, or write it with `matchforge fetch --bundle`.",
         ) from None

@@ -8,11 +8,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from matchforge import process
-from matchforge.errors import Failed, Incompatible, MachineLacks
+from matchforge.errors import IncompatibleError, OperationError, PrerequisiteError
 from matchforge.files import remove
-from matchforge.inputs.addresses import conda_channel, redact
-from matchforge.inputs.lease import hold_cache
-from matchforge.places import cache_dir
+from matchforge.inputs.cache import hold_cache
+from matchforge.inputs.mirrors import conda_channel
+from matchforge.paths import cache_dir
+from matchforge.redaction import redact
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import load_settings
 
@@ -23,23 +24,23 @@ def solve(specs: Sequence[str], os: str) -> list[Input]:
     request = {"specs": list(specs), "channel": conda_channel(load_settings())}
     answer = _ask_rattler("solve", os, cache_dir() / "repodata", request)
     if "unsolvable" in answer:
-        raise Incompatible(
+        raise IncompatibleError(
             f"conda-forge has no set of packages for {', '.join(specs)}:\n{answer['unsolvable']}",
             "Change the versions in the spec.",
         )
     if "error" in answer:
-        raise MachineLacks(
+        raise PrerequisiteError(
             redact(f"Cannot read conda-forge: {answer['error']}"), "Check the network, or `mirrors`."
         )
     return sorted((Input(**package, pin="sha256") for package in answer["packages"]), key=lambda p: p.name)
 
 
 def install(packages: Sequence[Path], prefix: Path, os: str, final_prefix: str | None = None) -> None:
-    """Install verified package files, with no network. `final_prefix` is where the folder will be used."""
+    """Install verified package files, with no network. `final_prefix` is where the directory will be used."""
     request = {"files": [str(path) for path in packages], "prefix": str(prefix), "final_prefix": final_prefix}
     answer = _ask_rattler("install", os, cache_dir() / "conda", request)
     if "error" in answer:
-        raise Failed(
+        raise OperationError(
             f"Cannot install into {prefix}: {answer['error']}", "Check the free disk space, and run again."
         )
 
@@ -52,8 +53,8 @@ def forget_unpacked(packages: Iterable[str]) -> None:
 
 def _ask_rattler(action: str, os: str, cache: Path, request: dict[str, Any]) -> Any:
     hold_cache()
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "request.json")
+    with TemporaryDirectory() as directory:
+        path = Path(directory, "request.json")
         path.write_text(json.dumps(request | {"action": action, "subdir": SUBDIRS[os], "cache": str(cache)}))
         return json.loads(
             process.capture([sys.executable, "-m", "matchforge.inputs.rattler_child", path]).text

@@ -8,18 +8,19 @@ from pathlib import Path
 from urllib.parse import quote
 
 from matchforge import console
-from matchforge.errors import Failed, MachineLacks, MatchforgeError
+from matchforge.errors import MatchforgeError, OperationError, PrerequisiteError
 from matchforge.files import hash_file, locked, remove
-from matchforge.inputs import addresses, cache, git, pypi, transfer
-from matchforge.inputs.lease import hold_cache
-from matchforge.places import cache_dir
+from matchforge.inputs import cache, git, http, mirrors, pypi
+from matchforge.inputs.cache import hold_cache
+from matchforge.paths import cache_dir
+from matchforge.redaction import redact
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings, load_settings
 
 PARALLEL = 8
 
 
-class InputGone(transfer.NotThere):
+class InputGoneError(http.NotFoundError):
     """No location of an input has it any more."""
 
     def __init__(self, entry: Input, cause: str, fix: str) -> None:
@@ -48,7 +49,7 @@ def fetch_wheels(requirements: Iterable[str], os: str, python: str) -> dict[Inpu
     paths: dict[Input, Path] = {}
 
     def get(entry: Input) -> tuple[Input, Path]:
-        entry = entry if entry.digest else first_sight(entry)
+        entry = entry if entry.digest else download_and_hash(entry)
         paths.update(fetch([entry]))
         return entry, paths[entry]
 
@@ -61,15 +62,15 @@ def supplied_path(entry: Input, settings: Settings) -> Path:
     return settings.local(settings.supplied) / entry.filename
 
 
-def first_sight(entry: Input) -> Input:
+def download_and_hash(entry: Input) -> Input:
     """Download a file whose hash is not known yet, and return the entry with it."""
     settings = load_settings()
     draft = cache_dir() / "partial" / f"new-{entry.filename}"
     with locked(draft):
         remove(draft)
-        transfer.download(_origin(entry, settings), draft, lambda _: None)
+        http.download(_origin(entry, settings), draft, lambda _: None)
         seen = entry.model_copy(update={"sha256": hash_file(draft), "size": draft.stat().st_size})
-        cache.admit(seen, draft, "its origin")
+        cache.add(seen, draft, "its origin")
     return seen
 
 
@@ -82,19 +83,19 @@ def _require_reachable(missing: list[Input], settings: Settings, offline: bool) 
         ):
             raise _ask_for(entry, settings)
         if not entry.digest:
-            raise MachineLacks(
+            raise PrerequisiteError(
                 f"{entry.filename} is there, but its hash is not locked.", "Run `matchforge lock`."
             )
     if offline and (absent := [entry for entry in missing if not _local_copy(entry, settings)]):
-        raise MachineLacks(
+        raise PrerequisiteError(
             "These inputs are not in the cache:\n" + "\n".join(f"  {entry.filename}" for entry in absent),
             "Run `matchforge fetch --bundle FILE` where there is a network, and give that file as --bundle.",
         )
 
 
-def _ask_for(entry: Input, settings: Settings) -> MachineLacks:
+def _ask_for(entry: Input, settings: Settings) -> PrerequisiteError:
     then = "run again" if entry.digest else "run `matchforge lock` to lock its hash"
-    return MachineLacks(
+    return PrerequisiteError(
         f"{entry.filename} cannot be downloaded for you: {entry.supplied}",
         f"Save it as {supplied_path(entry, settings)}, then {then}.",
     )
@@ -114,14 +115,14 @@ def _origin(entry: Input, settings: Settings) -> str:
             raise _ask_for(entry, settings)
         return supplied_path(entry, settings).resolve().as_uri()
     if entry.conda:
-        return f"{addresses.conda_channel(settings)}/{quote(entry.conda)}"
+        return f"{mirrors.conda_channel(settings)}/{quote(entry.conda)}"
     if entry.pypi:
         return pypi.locate(entry, settings)
     if entry.debian:
-        return f"{addresses.debian_mirror(settings)}/{quote(entry.debian)}"
+        return f"{mirrors.debian_mirror(settings)}/{quote(entry.debian)}"
     if entry.nuget:
-        return addresses.nuget_url(entry, settings)
-    return addresses.redirected(entry.url or "", settings)
+        return mirrors.nuget_url(entry, settings)
+    return mirrors.redirected(entry.url or "", settings)
 
 
 class _Downloader:
@@ -138,13 +139,13 @@ class _Downloader:
             for url in self._copies(entry):
                 try:
                     return self._download(entry, url, partial)
-                except transfer.NotThere:
+                except http.NotFoundError:
                     continue
             failures: list[MatchforgeError] = []
             for location in (None, *entry.also):
                 try:
                     return self._from(location, entry, partial)
-                except (Failed, MachineLacks) as failure:
+                except (OperationError, PrerequisiteError) as failure:
                     failures.append(failure)
             raise _combined(entry, failures)
 
@@ -153,15 +154,15 @@ class _Downloader:
         if entry.git:
             repository = location or entry.git
             git.export(entry.model_copy(update={"git": repository}), partial, self.settings, self.find_git)
-            return cache.admit(entry, partial, addresses.redact(repository))
-        url = addresses.redirected(location, self.settings) if location else _origin(entry, self.settings)
+            return cache.add(entry, partial, redact(repository))
+        url = mirrors.redirected(location, self.settings) if location else _origin(entry, self.settings)
         return self._download(entry, url, partial)
 
     def _copies(self, entry: Input) -> Iterator[str]:
         if path := _local_copy(entry, self.settings):
             yield path.resolve().as_uri()
         elif (mirror := self.settings.mirrors.get("files")) and not self.offline:
-            yield f"{addresses.as_url(mirror, self.settings)}/{entry.digest}/{quote(entry.filename)}"
+            yield f"{mirrors.as_url(mirror, self.settings)}/{entry.digest}/{quote(entry.filename)}"
 
     def _download(self, entry: Input, url: str, partial: Path) -> Path:
         def progress(size: int) -> None:
@@ -170,10 +171,10 @@ class _Downloader:
                 raise MatchforgeError("Stopped.")
 
         resumed = partial.exists()
-        transfer.download(url, partial, progress, entry.size)
+        http.download(url, partial, progress, entry.size)
         try:
-            return cache.admit(entry, partial, addresses.redact(url))
-        except cache.WrongHash:
+            return cache.add(entry, partial, redact(url))
+        except cache.HashMismatchError:
             if not resumed:
                 raise
         return self._download(entry, url, partial)  # What an earlier run left was damaged.
@@ -183,8 +184,8 @@ def _combined(entry: Input, failures: list[MatchforgeError]) -> MatchforgeError:
     """One error for all locations. The first decides its kind: the input is gone, or the network is."""
     first = failures[0]
     cause = "\n".join(failure.cause for failure in failures)
-    if isinstance(first, transfer.NotThere):
-        return InputGone(entry, cause, first.fix)
+    if isinstance(first, http.NotFoundError):
+        return InputGoneError(entry, cause, first.fix)
     return type(first)(cause, first.fix)
 
 
@@ -213,7 +214,7 @@ def _download_all(entries: list[Input], downloader: _Downloader) -> dict[Input, 
 def _require_space(size: int) -> None:
     cache_dir().mkdir(parents=True, exist_ok=True)
     if (free := shutil.disk_usage(cache_dir()).free) < size:
-        raise MachineLacks(
+        raise PrerequisiteError(
             f"The downloads need {size >> 20} MiB, and {cache_dir()} has {free >> 20} MiB free.",
             "Free some space (`matchforge cache --prune` helps), or move MATCHFORGE_CACHE.",
         )

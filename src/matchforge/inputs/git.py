@@ -7,11 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from matchforge import process
-from matchforge.build.archive import EPOCH
-from matchforge.errors import Failed, MachineLacks
+from matchforge.archives.write import EPOCH
+from matchforge.errors import OperationError, PrerequisiteError
 from matchforge.files import remove, walk_files
-from matchforge.inputs.addresses import certificate_variables, redact, redirected, vendor_mirrors
-from matchforge.inputs.transfer import NotThere
+from matchforge.inputs.http import NotFoundError
+from matchforge.inputs.mirrors import certificate_variables, redirected, vendor_mirrors
+from matchforge.redaction import redact
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings
 
@@ -21,12 +22,14 @@ Finder = Callable[[], Path | None]
 def export(entry: Input, archive: Path, settings: Settings, find_git: Finder | None) -> None:
     program = shutil.which("git") or (find_git and find_git())
     if not program:
-        raise MachineLacks(f"Fetching {entry.name} needs git.", "Install git, or choose another --source.")
+        raise PrerequisiteError(
+            f"Fetching {entry.name} needs git.", "Install git, or choose another --source."
+        )
     clone = archive.with_name(f"{archive.name[:12]}.git")
     try:
         try:
             _check_out(entry, clone, str(program), settings, shallow=True)
-        except Failed:  # Not every server hands out a single commit.
+        except OperationError:  # Not every server hands out a single commit.
             _check_out(entry, clone, str(program), settings, shallow=False)
         with tarfile.open(archive, "w") as tar:
             for name, path in walk_files(clone):
@@ -57,7 +60,7 @@ def _check_out(entry: Input, clone: Path, program: str, settings: Settings, *, s
         )
         if output.code:
             offline = "Could not resolve" in output.complaint or "Failed to connect" in output.complaint
-            raise (MachineLacks if offline else NotThere)(
+            raise (PrerequisiteError if offline else NotFoundError)(
                 redact(f"Cannot get commit {commit} of {entry.git}:\n{output.complaint}"),
                 "Check the commit and the network, or name a mirror under `mirrors` in matchforge.yaml.",
             )

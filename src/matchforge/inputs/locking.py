@@ -6,11 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from matchforge.errors import BadInput
+from matchforge.archives.unpack import unpack
+from matchforge.errors import UsageError
 from matchforge.inputs import conda, nvidia
-from matchforge.inputs.archives import unpack
-from matchforge.inputs.fetch import fetch, fetch_wheels, first_sight, supplied_path
-from matchforge.inputs.parts import Part
+from matchforge.inputs.fetch import download_and_hash, fetch, fetch_wheels, supplied_path
+from matchforge.inputs.lock_requests import LockRequest
 from matchforge.spec.document import Document, read_bytes
 from matchforge.spec.load import Loaded
 from matchforge.spec.lock import Group, Input, Lock
@@ -20,7 +20,7 @@ from matchforge.spec.settings import load_settings
 logger = logging.getLogger(__name__)
 
 
-def update_lock(loaded: Loaded[Any], parts: Iterable[Part], *, refresh: bool = False) -> list[str]:
+def update_lock(loaded: Loaded[Any], parts: Iterable[LockRequest], *, refresh: bool = False) -> list[str]:
     """Lock every part, and return the changes as lines for people."""
     own, *inherited = loaded.locks
     groups: dict[str, Group] = {}
@@ -42,20 +42,20 @@ def listed_inputs(listing: Path) -> list[Input]:
     for number, line in enumerate(read_bytes(listing).decode("utf-8-sig", "replace").splitlines(), 1):
         if line.strip() and not line.lstrip().startswith("#"):
             if len(fields := line.strip().split(";")) != 3:
-                raise BadInput(f"{listing}:{number}: expected name;url;sha1.", "Check `dependency_list`.")
+                raise UsageError(f"{listing}:{number}: expected name;url;sha1.", "Check `dependency_list`.")
             data = dict(zip(("name", "url", "sha1"), fields, strict=True), pin="sha1")
             entries.append(validate(Input, Document(Path(f"{listing}:{number}"), data)))
     return entries
 
 
-def _resolve(part: Part) -> tuple[Input, ...]:
+def _resolve(part: LockRequest) -> tuple[Input, ...]:
     entries = [_pinned(entry) for entry in part.files]
     if part.dependency_list and part.listed_in:
         copy = entries[0] if part.listed_in == part.files[0] else _pinned(part.listed_in)
-        with TemporaryDirectory() as folder:
+        with TemporaryDirectory() as directory:
             listing = Path(part.dependency_list.file)
-            unpack(fetch([copy])[copy], Path(folder), listing.parent.as_posix())
-            entries += listed_inputs(Path(folder, listing.name))
+            unpack(fetch([copy])[copy], Path(directory), listing.parent.as_posix())
+            entries += listed_inputs(Path(directory, listing.name))
     if part.redist:
         entries += nvidia.archives(part.redist, load_settings())
     if part.conda:
@@ -68,7 +68,7 @@ def _resolve(part: Part) -> tuple[Input, ...]:
 
 def _pinned(entry: Input) -> Input:
     if not entry.digest and (not entry.supplied or _newly_supplied(entry)):
-        entry = first_sight(entry)
+        entry = download_and_hash(entry)
     pin = "commit" if entry.git else "supplied" if entry.supplied else "sha256" if entry.sha256 else "sha1"
     return entry.model_copy(update={"pin": entry.pin or pin, "also": ()})
 

@@ -8,8 +8,8 @@ from urllib.parse import urldefrag
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
 
-from matchforge.inputs import transfer
-from matchforge.inputs.addresses import package_indexes
+from matchforge.inputs import http
+from matchforge.inputs.mirrors import package_indexes
 from matchforge.inputs.resolver import Download, Link, resolve
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings
@@ -18,8 +18,8 @@ from matchforge.spec.settings import Settings
 @cache
 def _page(url: str, attempts: int = 0) -> list[Link]:
     try:
-        content, final_url = transfer.read(url, attempts=attempts)
-    except transfer.NotThere:
+        content, final_url = http.read(url, attempts=attempts)
+    except http.NotFoundError:
         return []
     from pypi_simple import RepositoryPage
 
@@ -40,7 +40,7 @@ def locate(entry: Input, settings: Settings) -> str:
     for links in _pages(entry.name, settings):
         if link := next((link for link in links if link.filename == entry.pypi), None):
             return link.url
-    raise transfer.NotThere(
+    raise http.NotFoundError(
         f"The package index has no file {entry.pypi} under '{entry.name}'.",
         "Check the name, and pip's index or `mirrors` in matchforge.yaml.",
     )

@@ -19,7 +19,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 
-from matchforge.errors import BadInput, Incompatible
+from matchforge.errors import IncompatibleError, UsageError
 from matchforge.spec.lock import Input
 
 NEWEST_GLIBC_MINOR = 28  # Build-time wheels must load wherever the toolchains do.
@@ -74,7 +74,9 @@ class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, str]):
     ) -> Callable[[], Iterator[_Candidate]]:
         asked = list(requirements[identifier])
         if direct := next((requirement for requirement in asked if requirement.url), None):
-            raise BadInput(f"{direct.name} is required by its URL.", "Only an index's wheels can be locked.")
+            raise UsageError(
+                f"{direct.name} is required by its URL.", "Only an index's wheels can be locked."
+            )
         name = canonicalize_name(asked[0].name)
         on_project = asked + list(requirements.get(name, ())) if asked[0].extras else asked
         specifier = SpecifierSet(",".join(str(requirement.specifier) for requirement in on_project))
@@ -136,17 +138,17 @@ def resolve(
     except resolvelib.ResolutionImpossible as conflict:
         raise _no_solution(conflict.causes, os, python) from None
     except resolvelib.ResolutionTooDeep:
-        raise Incompatible("These requirements take too long to solve.", "Pin more of them.") from None
+        raise IncompatibleError("These requirements take too long to solve.", "Pin more of them.") from None
     return [provider.download(chosen[name].entry)[0] for name in sorted(chosen) if "[" not in name]
 
 
-def _no_solution(causes: Iterable[Any], os: str, python: str) -> Incompatible:
+def _no_solution(causes: Iterable[Any], os: str, python: str) -> IncompatibleError:
     wanted: dict[str, str] = {}
     for requirement, parent in causes:
         origin = f" (which {parent.entry.name} {parent.entry.version} needs)" if parent else ""
         wanted.setdefault(str(requirement), origin)
     listed = " and ".join(text + origin for text, origin in list(wanted.items())[:6])
-    return Incompatible(
+    return IncompatibleError(
         f"The package index has no wheel of {listed} for Python {python} on {os}.",
         "Loosen the requirement, or leave that Python out with the target's `needs`.",
     )
@@ -160,7 +162,7 @@ def applicable(texts: Iterable[str], os: str, python: str, extras: Iterable[str]
         try:
             requirement = Requirement(text)
         except InvalidRequirement:
-            raise BadInput(
+            raise UsageError(
                 f"'{text}' is not a Python requirement.", "Write it as for pip: numpy>=1.26"
             ) from None
         if not requirement.marker or any(map(requirement.marker.evaluate, environments)):

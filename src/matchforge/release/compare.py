@@ -11,7 +11,7 @@ import pefile
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from matchforge.audit.members import members
+from matchforge.archives.read import members
 from matchforge.spec.manifest import read_manifest
 
 _HEADERS = "headers"
@@ -31,7 +31,7 @@ class Difference:
 
 
 def compare(first: Path, second: Path) -> list[Difference]:
-    """Of the wheels and SDK archives in two artifact folders."""
+    """Of the wheels and SDK archives in two artifact directories."""
     ours, theirs = ({file.kind: file for file in read_manifest(at).files} for at in (first, second))
     found: list[Difference] = []
     for kind, file in (theirs | ours).items():

@@ -18,12 +18,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, NamedTuple
 
-from matchforge.audit.members import ARCHIVE_ERRORS
-from matchforge.errors import Failed, MatchforgeError
-from matchforge.files import replacing
-from matchforge.inputs.lease import hold_cache
+from matchforge.archives.read import ARCHIVE_ERRORS
+from matchforge.errors import MatchforgeError, OperationError
+from matchforge.files import atomic_path
+from matchforge.inputs.cache import hold_cache
 from matchforge.release.prune import CCACHE_ENTRY, ccache_entries
-from matchforge.spec.manifest import Label
+from matchforge.spec.manifest import BuildMetadata
 from matchforge.store.base import Store
 
 logger = logging.getLogger(__name__)
@@ -40,12 +40,12 @@ class _Entry(NamedTuple):
     open: Callable[[], IO[bytes]]
 
 
-def cache_key(label: Label) -> str:
+def cache_key(label: BuildMetadata) -> str:
     return f"compiler-cache/{label.target}-{label.full_version}-{label.os}.zip"
 
 
 @contextmanager
-def sharing(store: Store, label: Label, folder: Path) -> Iterator[None]:
+def sharing(store: Store, label: BuildMetadata, folder: Path) -> Iterator[None]:
     """A failed build saves too, so that its rerun carries on from there on any runner."""
     hold_cache()
     folder.mkdir(parents=True, exist_ok=True)
@@ -55,7 +55,7 @@ def sharing(store: Store, label: Label, folder: Path) -> Iterator[None]:
     save = _harmless("saved")(partial(_save, store, key, folder, started))
     try:
         yield
-    except Failed:
+    except OperationError:
         save()
         raise
     save()
@@ -70,12 +70,12 @@ def _harmless(done: str) -> Iterator[None]:
         logger.warning(f"the shared compiler cache was not {done}: {getattr(fault, 'cause', fault)}")
 
 
-def _restore(store: Store, key: str, folder: Path, latest: float) -> None:
-    with _stored(store, key, folder) as entries:
+def _restore(store: Store, key: str, directory: Path, latest: float) -> None:
+    with _stored(store, key, directory) as entries:
         # One name is one content, but for a manifest, which only grows.
-        new = {name: entry for name, entry in entries.items() if _size(folder / name) < entry.size}
+        new = {name: entry for name, entry in entries.items() if _size(directory / name) < entry.size}
         for name, entry in new.items():
-            with replacing(folder / name) as draft:
+            with atomic_path(directory / name) as draft:
                 with entry.open() as source, draft.open("wb") as sink:
                     shutil.copyfileobj(source, sink)
                 os.utime(draft, (min(entry.used, latest),) * 2)  # ccache renews the time of what it uses.
@@ -83,14 +83,14 @@ def _restore(store: Store, key: str, folder: Path, latest: float) -> None:
         logger.info(f"  compiler cache: restored {len(new)} entries from {store.address}")
 
 
-def _save(store: Store, key: str, folder: Path, started: float) -> None:
-    local = ((name, path, path.stat()) for name, path in ccache_entries(folder))
+def _save(store: Store, key: str, directory: Path, started: float) -> None:
+    local = ((name, path, path.stat()) for name, path in ccache_entries(directory))
     used = {
         name: _Entry(status.st_mtime, status.st_size, partial(_reader, path))
         for name, path, status in local
         if status.st_mtime >= started
     }
-    with _stored(store, key, folder) as stored, TemporaryDirectory(dir=_scratch(folder)) as scratch:
+    with _stored(store, key, directory) as stored, TemporaryDirectory(dir=_scratch(directory)) as scratch:
         sound = {name: entry for name, entry in stored.items() if _is_sound(entry)}
         if new := [
             name for name, entry in used.items() if name not in sound or sound[name].size < entry.size
@@ -101,9 +101,9 @@ def _save(store: Store, key: str, folder: Path, started: float) -> None:
 
 
 @contextmanager
-def _stored(store: Store, key: str, folder: Path) -> Iterator[dict[str, _Entry]]:
-    """Only names of entries count: a path out of the folder, or a ccache.conf, could run a program."""
-    with TemporaryDirectory(dir=_scratch(folder)) as scratch, ExitStack() as closing:
+def _stored(store: Store, key: str, directory: Path) -> Iterator[dict[str, _Entry]]:
+    """Only names of entries count: a path out of the directory, or a ccache.conf, could run a program."""
+    with TemporaryDirectory(dir=_scratch(directory)) as scratch, ExitStack() as closing:
         entries: dict[str, _Entry] = {}
         if store.download(key, path := Path(scratch, "stored.zip")):
             with _harmless("read"):  # The next save replaces a damaged file.
@@ -158,7 +158,7 @@ def _size(path: Path) -> int:
     return path.stat().st_size if path.is_file() else -1
 
 
-def _scratch(folder: Path) -> Path:
+def _scratch(directory: Path) -> Path:
     """On the cache's disk, which has room for gigabytes, and where pruning finds what a kill leaves."""
-    (scratch := folder.parent / "partial").mkdir(exist_ok=True)
+    (scratch := directory.parent / "partial").mkdir(exist_ok=True)
     return scratch

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from matchforge.files import remove
-from matchforge.inputs.lease import cache_to_ourselves
-from matchforge.places import cache_dir
-from matchforge.toolchain.folders import tools_dir, work_dir
+from matchforge.inputs.cache import exclusive_cache
+from matchforge.paths import cache_dir
+from matchforge.toolchain.directories import tools_dir, work_dir
 
 # In the order of counting: a file that is linked into two parts counts in the first.
 PARTS = {
@@ -18,7 +18,7 @@ PARTS = {
     "tools": "installed toolchains",
     "ccache": "compiler cache",
     "conda": "unpacked packages",
-    "work": "work folders of running and failed builds",
+    "work": "work directories of running and failed builds",
     "wine": "Wine prefixes of running commands",
     "again": "builds that `reproduce` kept",
     "partial": "unfinished downloads",
@@ -26,7 +26,7 @@ PARTS = {
     "memo": "answers to repeated builds",
 }
 _BY_AGE = ("files", "tools", "ccache")  # The others go whole: no result depends on them.
-# ccache's results and manifests, two to four folders deep. Its settings, counters and locks do not match.
+# ccache's results and manifests, two to four directories deep. Its settings, counters and locks do not match.
 CCACHE_ENTRY = re.compile(r"([0-9a-f]/){2,4}[0-9a-v]{20,64}[MR]?")
 
 
@@ -40,7 +40,7 @@ def sizes() -> dict[str, int]:
 
 def prune(days: int) -> None:
     cutoff = time.time() - days * 86400
-    with cache_to_ourselves():
+    with exclusive_cache():
         for part in PARTS:
             for path in _items(part):
                 leftover = part not in _BY_AGE or path.suffix == ".part"
@@ -68,7 +68,7 @@ def _items(part: str) -> list[Path]:
 
 
 def _discard(path: Path) -> None:
-    """A folder loses its name first, so that what a kill leaves of it is never taken for whole."""
+    """A directory loses its name first, so that what a kill leaves of it is never taken for whole."""
     if path.is_dir() and not path.is_symlink():
         path = path.rename(path.with_name(f".{os.urandom(6).hex()}.part"))
     remove(path)

@@ -9,21 +9,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from matchforge import process
-from matchforge.build import road
+from matchforge.build import runner
 from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options, Request
-from matchforge.errors import Failed, Incompatible, MatchforgeError
+from matchforge.errors import IncompatibleError, MatchforgeError, OperationError
 from matchforge.files import link_or_copy, remove
-from matchforge.inputs.lease import hold_cache
-from matchforge.places import HOST_OS, cache_dir
+from matchforge.inputs.cache import hold_cache
+from matchforge.paths import HOST_OS, cache_dir
 from matchforge.release.compare import Difference, compare
-from matchforge.release.handover import hand_over, request_for
-from matchforge.release.stock import fetch_builds
+from matchforge.release.job import request_for, to_job
+from matchforge.release.prefetch import fetch_builds
 from matchforge.spec.manifest import ArtifactFile, read_manifest
 from matchforge.store.catalogue import read_catalogue
+from matchforge.store.download import pull_file, pull_metadata
 from matchforge.store.open import open_store
-from matchforge.store.pull import pull_details, pull_file
-from matchforge.toolchain.folders import plain_root
+from matchforge.toolchain.directories import plain_root
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ def as_built(artifact: Path, flags: Request) -> Request:
 
 def reproduce(plan: BuildPlan, options: Options, artifact: Path | None, store: str) -> Comparison:
     """The first build is `artifact`, or the one in `store`, or is made here."""
-    road.executor_named(options.executor).needs(plan)
+    runner.get_executor(options.executor).needs(plan)
     hold_cache()
     scratch = cache_dir() / "again" / os.urandom(4).hex()
     first = artifact or (_published(plan, store, scratch / "first") if store else None)
@@ -71,56 +71,56 @@ def reproduce(plan: BuildPlan, options: Options, artifact: Path | None, store: s
     return Comparison(files, differences, (first, second) if differences else ())
 
 
-def _published(plan: BuildPlan, address: str, dest: Path) -> Path:
-    store, name = open_store(address), plan.label.folder_name
+def _published(plan: BuildPlan, url: str, dest: Path) -> Path:
+    store, name = open_store(url), plan.label.folder_name
     release = next((found for found in read_catalogue(store).releases if found.name == name), None)
     if not release:
-        raise Incompatible(
+        raise IncompatibleError(
             f"{store.address} has no {name}.",
             "`matchforge list --store` shows what it has; give the same flags.",
         )
-    pull_details(store, release, dest / name)
+    pull_metadata(store, release, dest / name)
     for file in release.files:
         pull_file(store, file, dest / name)
     return dest / name
 
 
 def _build_here(plan: BuildPlan, options: Options, scratch: Path) -> Path:
-    """ccache stays on, with an empty folder: it also rewrites paths, so without it the bytes are others."""
+    """ccache stays on, with an empty directory: it also rewrites paths, so without it the bytes are others."""
     executor = "wine" if options.executor == "wine" else "host"
     fresh = replace(
         options, out=str(scratch / "first"), compiler_cache=str(scratch / "ccache"), executor=executor
     )
-    folder = road.build(plan, fresh).folder
+    directory = runner.build(plan, fresh).folder
     remove(scratch / "ccache")
-    return folder
+    return directory
 
 
 def _build_elsewhere(plan: BuildPlan, options: Options, scratch: Path) -> Path:
     """In another process, with a new cache: the toolchain is installed again, under another path."""
-    logger.info("Building with another cache folder, time zone and umask.")
+    logger.info("Building with another cache directory, time zone and umask.")
     if (unpacked := cache_dir() / "conda").is_dir():
         with suppress(OSError):  # Windows lets only administrators link; unpacking again only costs time.
             (scratch / "c" / "conda").symlink_to(unpacked, target_is_directory=True)
     flags = ["--out", str(scratch / "second"), "--executor", options.executor, "--jobs", str(options.jobs)]
     flags += ["--msvc", plan.recipe.msvc.flag]
-    flags += ["--accept-licenses", *["--offline"] * options.offline]  # Fetching has checked the licences.
-    env = {"MATCHFORGE_CACHE": str(scratch / "c"), "TZ": _ZONE, _CELL: hand_over(plan).model_dump_json()}
+    flags += ["--accept-licenses", *["--offline"] * options.offline]  # Fetching has checked the licenses.
+    env = {"MATCHFORGE_CACHE": str(scratch / "c"), "TZ": _ZONE, _CELL: to_job(plan).model_dump_json()}
     env |= {"GITHUB_ACTIONS": "", "PYTHONUTF8": "1"}
     argv = [sys.executable, "-m", "matchforge", "build", "--from-env", _CELL, *flags]
     with _another_umask():
         code = process.stream(argv, scratch / "second.log", env=os.environ | env, on_line=logger.info)
     if code:
-        error = MatchforgeError("The build in the other cache folder failed.", "Its error is above.")
-        error.exit_code = code if code in (2, 3, 4) else Failed.exit_code
+        error = MatchforgeError("The build in the other cache directory failed.", "Its error is above.")
+        error.exit_code = code if code in (2, 3, 4) else OperationError.exit_code
         raise error
     return scratch / "second" / plan.label.folder_name
 
 
-def _share(folder: Path, dest: Path) -> None:
+def _share(directory: Path, dest: Path) -> None:
     """Downloads are checked against the lock on each use, so they need not be fetched again."""
     dest.mkdir(parents=True, exist_ok=True)
-    for path in folder.iterdir():
+    for path in directory.iterdir():
         if not (dest / path.name).exists():
             link_or_copy(path, dest / path.name)
 

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from matchforge.audit.libraries import is_driver
-from matchforge.diagnose.interpreter import Interpreter
-from matchforge.places import HOST_OS
+from matchforge.machine.interpreter import Interpreter
+from matchforge.paths import HOST_OS
 from matchforge.toolchain.environment import Environment, clean_environment
 
 _FOR_THE_SCRIPT = "MATCHFORGE_SMOKE_"

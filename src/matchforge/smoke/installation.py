@@ -12,17 +12,17 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from matchforge import process
-from matchforge.compat.versions import numbers
-from matchforge.diagnose.interpreter import Interpreter
-from matchforge.errors import BadInput, Failed, MachineLacks
+from matchforge.errors import OperationError, PrerequisiteError, UsageError
 from matchforge.inputs import pypi
 from matchforge.inputs.resolver import applicable, linux_platforms
+from matchforge.machine.interpreter import Interpreter
 from matchforge.smoke.sandbox import modules_of
 from matchforge.spec.machine import Machine
 from matchforge.spec.settings import load_settings
+from matchforge.versions import numbers
 
 
-class WheelRefused(Failed):
+class WheelRefusedError(OperationError):
     """pip would not install this wheel on any machine that it claims to fit."""
 
 
@@ -38,9 +38,9 @@ def pip_install(wheel: Path, site: Path, python: Interpreter, machine: Machine) 
     env = {**os.environ, "PIP_CONFIG_FILE": os.devnull, "PYTHONUTF8": "1", "TMPDIR": str(site.parent)}
     output = process.capture([*argv, wheel.absolute()], env=env, check=False)
     if b"OSError" in output.stderr or b"No module named pip" in output.stderr:
-        raise MachineLacks(f"pip could not run:\n{output.complaint}", "Fix that, and run again.")
+        raise PrerequisiteError(f"pip could not run:\n{output.complaint}", "Fix that, and run again.")
     if output.code:
-        raise WheelRefused(f"pip refuses the wheel:\n{output.complaint}")
+        raise WheelRefusedError(f"pip refuses the wheel:\n{output.complaint}")
 
 
 class Requirements:
@@ -65,12 +65,12 @@ class Requirements:
         for name, specifier in wanted.items():
             if found := self._provided.get(name):
                 if not specifier.contains(found.version, prereleases=True):
-                    raise WheelRefused(
+                    raise WheelRefusedError(
                         f"The wheel needs {name}{specifier}, and its test would run with {found.version}.",
                         f"Write {name}{specifier} under `smoke.requires`, and run `matchforge lock`.",
                     )
             elif not (offline or _has(python, name, specifier) or _index_may_have(name, specifier)):
-                raise WheelRefused(
+                raise WheelRefusedError(
                     f"pip refuses the wheel: it needs {name}{specifier}, which the package index lacks.",
                     "Correct `wheel.requires`, or pip's index.",
                 )
@@ -97,8 +97,8 @@ class Requirements:
     def _needed_by(self, distribution: metadata.Distribution, extras: Iterable[str]) -> list[Requirement]:
         try:
             return applicable(distribution.requires or (), self._os, self._python, extras)
-        except BadInput as error:
-            raise WheelRefused(f"pip refuses {distribution.name}: {error.cause}", error.fix) from None
+        except UsageError as error:
+            raise WheelRefusedError(f"pip refuses {distribution.name}: {error.cause}", error.fix) from None
 
     def _modules(self, projects: Iterable[str]) -> set[str]:
         return {module for name in projects for module in modules_of(self._provided[name])}
@@ -111,6 +111,6 @@ def _has(python: Interpreter, name: str, specifier: SpecifierSet) -> bool:
 
 def _index_may_have(name: str, specifier: SpecifierSet) -> bool:
     """An index that cannot be reached says nothing against the wheel."""
-    with suppress(MachineLacks, Failed):
+    with suppress(PrerequisiteError, OperationError):
         return pypi.has_release(name, specifier, load_settings())
     return True

@@ -1,4 +1,4 @@
-"""What one smoke test found. Records are added to an artifact folder, and never changed."""
+"""What one smoke test found. Records are added to an artifact directory, and never changed."""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -8,9 +8,10 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from matchforge import console
 from matchforge.files import hash_data
 from matchforge.spec.machine import Machine
-from matchforge.spec.manifest import RECORDS_FOLDER
+from matchforge.spec.manifest import RECORDS_DIRECTORY
 from matchforge.spec.model import FileName, OpenModel, Sha256, Stored, later_field
 
 
@@ -43,7 +44,7 @@ class SmokeRecord(Stored):
     def after_failures_in(self, artifact: Path, present: Collection[str]) -> Self:
         """This record, clearing the failures that it disproves. `present` names the files that the test had.
 
-        No clock can order the records of two machines. But a failure that is in the folder came first.
+        No clock can order the records of two machines. But a failure that is in the directory came first.
         """
         if self.state != "passed":
             return self
@@ -55,16 +56,16 @@ class SmokeRecord(Stored):
         return self.model_copy(update={"clears": tuple(sorted({*self.clears, *disproved}))})
 
     def add_to(self, artifact: Path) -> Path:
-        """The name is unique, so that the records of several machines can be copied into one folder."""
+        """The name is unique, so that the records of several machines can be copied into one directory."""
         name = f"{self.time.astimezone(UTC):%Y%m%dT%H%M%S}-{self.state}-{os.urandom(4).hex()}.json"
-        path = artifact / RECORDS_FOLDER / name
+        path = artifact / RECORDS_DIRECTORY / name
         self.after_failures_in(artifact, self.files).write(path)
         return path
 
 
 def read_records(artifact: Path) -> list[SmokeRecord]:
     """In the order of their own times, which is good for showing them and for nothing else."""
-    records = map(SmokeRecord.read, sorted((artifact / RECORDS_FOLDER).glob("[!.]*.json")))
+    records = map(SmokeRecord.read, sorted((artifact / RECORDS_DIRECTORY).glob("[!.]*.json")))
     return sorted(records, key=lambda record: record.time.timestamp())
 
 
@@ -79,3 +80,19 @@ def has_passed(artifact: Path, hashes: Mapping[str, str], *, accept_wine: bool) 
     records = read_records(artifact)
     passes = [record for record in records if record.state == "passed" and record.files == hashes]
     return any(accept_wine or not record.wine for record in passes) and not standing_failures(records)
+
+
+def summarize(record: SmokeRecord) -> str:
+    header = ("check", "result", "error", "tolerance", "seconds")
+    lines = [console.table(header, map(_row, record.checks))] if record.checks else []
+    lines += [f"tested: {name}" for name in record.files]
+    if record.gpu:
+        lines.append(f"GPU: {record.gpu}, driver {record.driver}")
+    if record.wine:
+        lines.append(f"under Wine {record.wine}")
+    return "\n".join([*lines, f"smoke: {record.state}", record.reason]).strip()
+
+
+def _row(check: Check) -> tuple[str, ...]:
+    error, tolerance = ("" if value is None else f"{value:.1e}" for value in (check.error, check.tolerance))
+    return check.name, "ok" if check.passed else "FAILED", error, tolerance, f"{check.seconds:.2f}"

@@ -12,20 +12,26 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from matchforge.archives.unpack import unpack
 from matchforge.compat.gpu import why_not_runnable
-from matchforge.compat.versions import numbers
-from matchforge.diagnose.driver import Driver, detect_driver
-from matchforge.diagnose.interpreter import Interpreter
-from matchforge.diagnose.machine import describe
-from matchforge.errors import BadInput, Failed, Incompatible, MachineLacks, MatchforgeError
-from matchforge.inputs.archives import unpack
+from matchforge.errors import (
+    IncompatibleError,
+    MatchforgeError,
+    OperationError,
+    PrerequisiteError,
+    UsageError,
+)
 from matchforge.inputs.resolver import allows_python
+from matchforge.machine.detect import describe_machine
+from matchforge.machine.driver import Driver, detect_driver
+from matchforge.machine.interpreter import Interpreter
 from matchforge.smoke import runtime, sandbox, under_wine
-from matchforge.smoke.installation import Requirements, WheelRefused, pip_install
+from matchforge.smoke.installation import Requirements, WheelRefusedError, pip_install
 from matchforge.smoke.record import Check, SmokeRecord
-from matchforge.smoke.script import Job, Outcome, explained, run_script
+from matchforge.smoke.script import ScriptResult, SmokeJob, explained, run_script
 from matchforge.spec.machine import Machine
 from matchforge.spec.manifest import ArtifactFile, Manifest, read_manifest
+from matchforge.versions import numbers
 from matchforge.wine.prefix import Prefix, private_prefix
 
 logger = logging.getLogger(__name__)
@@ -59,7 +65,7 @@ def run_smoke(
             machine = Machine(os="windows", cpu=python.cpu, python=python.version)
         else:
             python = Interpreter.of(interpreter)
-            machine = describe(python, detect_driver() if manifest.toolchain.cuda else Driver())
+            machine = describe_machine(python, detect_driver() if manifest.toolchain.cuda else Driver())
             if not manifest.audit.cpu_level:  # The first release would refuse a record with this key.
                 machine = machine.model_copy(update={"cpu_level": None})
         if not prefix and (reason := _waits_for(manifest, machine)):
@@ -74,15 +80,15 @@ def run_smoke(
     record = record.after_failures_in(artifact, present)
     record.add_to(artifact)
     if require_gpu and record.state == "pending":
-        raise MachineLacks(record.reason, "Run the smoke test on such a machine.")
+        raise PrerequisiteError(record.reason, "Run the smoke test on such a machine.")
     return record
 
 
 def _require_executor(executor: str, manifest: Manifest) -> None:
     if executor not in ("host", "wine"):
-        raise BadInput(f"A smoke test cannot run with the executor '{executor}'.", "Choose host or wine.")
+        raise UsageError(f"A smoke test cannot run with the executor '{executor}'.", "Choose host or wine.")
     if executor == "wine" and manifest.os != "windows":
-        raise BadInput(f"{manifest.folder_name} is for Linux, and needs no Wine.", "Leave --executor out.")
+        raise UsageError(f"{manifest.folder_name} is for Linux, and needs no Wine.", "Leave --executor out.")
 
 
 def _waits_for(manifest: Manifest, machine: Machine) -> str | None:
@@ -101,7 +107,7 @@ def _waits_for(manifest: Manifest, machine: Machine) -> str | None:
 
 def _require_fit(manifest: Manifest, python: Interpreter) -> None:
     if python.cpu != "x86_64":
-        raise Incompatible(
+        raise IncompatibleError(
             f"The files are for x86_64, and {python.executable} is for {python.cpu}.",
             "Give --interpreter the path of a 64-bit x86 Python.",
         )
@@ -109,13 +115,13 @@ def _require_fit(manifest: Manifest, python: Interpreter) -> None:
     if manifest.audit.abi3_python:
         needed += f",>={manifest.audit.abi3_python}"
     if python.abi and (manifest.python or manifest.audit.abi3_python):
-        raise Incompatible(
+        raise IncompatibleError(
             f"The wheel is for the usual CPython, and {python.executable} is {python.abi}.",
             "Give --interpreter the path of another Python.",
         )
     if not allows_python(needed, python.version):
         wanted = manifest.python or needed
-        raise Incompatible(
+        raise IncompatibleError(
             f"The wheel is for Python {wanted}, and {python.executable} is {python.version}.",
             f"Give --interpreter the path of a Python {wanted}.",
         )
@@ -150,13 +156,13 @@ class _Test:
     def run(self, library_dirs: Sequence[Path] = ()) -> SmokeRecord:
         try:
             paths = self._verified()
-        except Failed as error:  # These are not the bytes that were built, so no file is blamed.
+        except OperationError as error:  # These are not the bytes that were built, so no file is blamed.
             return SmokeRecord(state="failed", reason=str(error), machine=self.machine)
         try:
             if self.prefix and self.manifest.toolchain.cuda:
                 return self._load_binaries(paths, self.prefix, library_dirs)
             outcome = run_script(self._job(paths))
-        except WheelRefused as error:
+        except WheelRefusedError as error:
             blamed = {self.files["wheel"].name: self.files["wheel"].sha256}
             return SmokeRecord(state="failed", reason=str(error), files=blamed, machine=self.machine)
         faults = "\n".join(self._faults(outcome))
@@ -171,7 +177,7 @@ class _Test:
             checks=_shortened(outcome.checks),
         )
 
-    def _libraries(self, outcome: Outcome) -> tuple[str, ...]:
+    def _libraries(self, outcome: ScriptResult) -> tuple[str, ...]:
         work = self.prefix.windows_path(self.work) if self.prefix else str(self.work)
         return tuple(name.replace(work, "<smoke>") for name in outcome.libraries)
 
@@ -207,7 +213,7 @@ class _Test:
             paths["site"] = sandbox.check_installed(paths["wheel"], self.manifest, self.python)
         return paths
 
-    def _job(self, paths: dict[str, Path], supply_runtime: bool = True) -> Job:
+    def _job(self, paths: dict[str, Path], supply_runtime: bool = True) -> SmokeJob:
         scripts, sdk = self.work / "scripts", self.work / "sdk"
         site = paths.get("site", self.work / "site")
         wheel = self._install(paths["wheel"], site) if "wheel" in paths else None
@@ -226,7 +232,7 @@ class _Test:
             optional = []
         if "sdk" in paths:
             unpack(paths["sdk"], sdk)
-        return Job(
+        return SmokeJob(
             self.manifest,
             self.python,
             self.work,
@@ -245,7 +251,7 @@ class _Test:
             pip_install(wheel, site, self.python, self.machine)
         found = list(metadata.distributions(name=self.manifest.package or "", path=[str(site)]))
         if not found:
-            raise WheelRefused(f"{wheel.name} does not hold {self.manifest.package}.")
+            raise WheelRefusedError(f"{wheel.name} does not hold {self.manifest.package}.")
         return found[0]
 
     def _runtime(self) -> list[Path]:
@@ -260,10 +266,10 @@ class _Test:
             self.notes.append(f"This machine lacks {names}. {error}")
             return []
 
-    def _ran_on_gpu(self, outcome: Outcome) -> bool:
+    def _ran_on_gpu(self, outcome: ScriptResult) -> bool:
         return outcome.gpu is not None and bool(self.machine.gpus)
 
-    def _faults(self, outcome: Outcome) -> Iterator[str]:
+    def _faults(self, outcome: ScriptResult) -> Iterator[str]:
         failed = [check for check in outcome.checks if not check.passed]
         yield from (f"{check.name}: {check.detail}" for check in failed[:_MOST_FAULTS])
         if len(failed) > _MOST_FAULTS:

@@ -7,29 +7,29 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from matchforge.diagnose.interpreter import Interpreter
-from matchforge.errors import Failed
-from matchforge.files import replacing
-from matchforge.inputs.archives import unpack
+from matchforge.archives.unpack import unpack
+from matchforge.errors import OperationError
+from matchforge.files import atomic_path
 from matchforge.inputs.fetch import fetch, fetch_wheels
-from matchforge.places import HOST_OS
+from matchforge.machine.interpreter import Interpreter
+from matchforge.paths import HOST_OS
 from matchforge.spec.lock import Input
 from matchforge.spec.report import RuntimeLibrary
 from matchforge.spec.toolchain import Download
-from matchforge.toolchain.install import kept_folder, place
+from matchforge.toolchain.install import cached_directory, extract_input
 
-PRIVATE = "matchforge_runtime"  # beside `nvidia`, the folder that a wheel's loader searches
+PRIVATE = "matchforge_runtime"  # beside `nvidia`, the directory that a wheel's loader searches
 LIBRARY_PATH = "PATH" if HOST_OS == "windows" else "LD_LIBRARY_PATH"
 _SHARED = re.compile(r".+\.(dll|so(\.\d+)*)", re.IGNORECASE)
 
 
 def unpack_runtime(libraries: Sequence[RuntimeLibrary], dest: Path, *, offline: bool = False) -> None:
-    """Put the shared libraries of the locked vendor archives that supply `libraries` into one folder."""
+    """Put the shared libraries of the locked vendor archives that supply `libraries` into one directory."""
     archives = fetch((library.archive for library in libraries if library.archive), offline=offline)
     for archive, path in archives.items():
         dest.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=dest, prefix=".") as scratch:
-            place(Download(**dict(archive)), path, Path(scratch))
+            extract_input(Download(**dict(archive)), path, Path(scratch))
             needed = [library.library for library in libraries if library.archive == archive]
             _move_libraries(_folders_holding(needed, Path(scratch), archive), dest)
 
@@ -39,21 +39,23 @@ def _folders_holding(names: Sequence[str], root: Path, archive: Input) -> list[P
     found = sorted(_shared_libraries(root), key=lambda path: (-len(path.parts), path))
     by_name = {path.name.lower(): path.parent for path in found}
     if absent := [name for name in names if name.lower() not in by_name]:
-        raise Failed(
+        raise OperationError(
             f"{archive.filename} does not hold {', '.join(absent)}.",
             "Check the toolchain's lock, and build again.",
         )
     return list(dict.fromkeys(by_name[name.lower()] for name in names))
 
 
-def _move_libraries(folders: Sequence[Path], dest: Path) -> None:
-    paths = [path for folder in folders for path in folder.iterdir() if _SHARED.fullmatch(path.name)]
+def _move_libraries(directories: Sequence[Path], dest: Path) -> None:
+    paths = [
+        path for directory in directories for path in directory.iterdir() if _SHARED.fullmatch(path.name)
+    ]
     links = {path.name: path.resolve() for path in paths if path.is_symlink() and path.is_file()}
     for path in {path.resolve() for path in paths if path.is_file()}:
         os.replace(path, dest / path.name)
     for name, target in links.items():
         if name != target.name:
-            with replacing(dest / name) as draft:
+            with atomic_path(dest / name) as draft:
                 draft.symlink_to(target.name)
 
 
@@ -90,14 +92,14 @@ def _on_system(name: str) -> bool:
 def supply(
     libraries: Sequence[RuntimeLibrary], python: Interpreter, offline: bool, for_os: str = HOST_OS
 ) -> Path:
-    """A folder for sys.path that holds these libraries."""
+    """A directory for sys.path that holds these libraries."""
 
-    def fill(folder: Path) -> None:
-        unpack_runtime(libraries, folder / PRIVATE, offline=offline)
+    def fill(directory: Path) -> None:
+        unpack_runtime(libraries, directory / PRIVATE, offline=offline)
         requirements = sorted({library.requirement for library in libraries if library.requirement})
         if requirements and offline:
-            raise Failed(f"They come from {', '.join(requirements)}, and downloads are off.")
+            raise OperationError(f"They come from {', '.join(requirements)}, and downloads are off.")
         for path in fetch_wheels(requirements, for_os, python.version).values():
-            unpack(path, folder)
+            unpack(path, directory)
 
-    return kept_folder("runtime", [library.model_dump() for library in libraries], fill)
+    return cached_directory("runtime", [library.model_dump() for library in libraries], fill)

@@ -12,16 +12,16 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from matchforge.diagnose.interpreter import Interpreter
-from matchforge.errors import Failed, MachineLacks
+from matchforge.archives.unpack import unpack
+from matchforge.errors import OperationError, PrerequisiteError
 from matchforge.files import hash_file
-from matchforge.inputs.archives import unpack
 from matchforge.inputs.fetch import fetch
+from matchforge.machine.interpreter import Interpreter
 from matchforge.spec.lock import Input
-from matchforge.spec.manifest import SMOKE_FOLDER, Manifest
-from matchforge.toolchain.install import kept_folder
+from matchforge.spec.manifest import SMOKE_DIRECTORY, Manifest
+from matchforge.toolchain.install import cached_directory
 
-_COPY_AGAIN = "Copy the whole artifact folder again, or build it again."
+_COPY_AGAIN = "Copy the whole artifact directory again, or build it again."
 
 
 @dataclass(frozen=True)
@@ -29,26 +29,26 @@ class Imports:
     """Where a script's imports come from."""
 
     folders: tuple[Path, ...]  # ours, first on sys.path
-    borrowed: tuple[str, ...]  # the top-level modules that may come from the interpreter's own folders
+    borrowed: tuple[str, ...]  # the top-level modules that may come from the interpreter's own directories
     distributions: tuple[metadata.Distribution, ...] = ()  # all that these two provide
 
 
 def copy_scripts(artifact: Path, manifest: Manifest, dest: Path) -> None:
-    """Copy what the manifest lists and nothing else. Programs lose their mode when a folder travels."""
+    """Copy what the manifest lists and nothing else. Programs lose their mode when a directory travels."""
     for name, sha256 in manifest.smoke.files.items():
-        source = artifact / SMOKE_FOLDER / name
+        source = artifact / SMOKE_DIRECTORY / name
         if not source.is_file():
-            raise Failed(f"{source} is missing.", _COPY_AGAIN)
+            raise OperationError(f"{source} is missing.", _COPY_AGAIN)
         if hash_file(source) != sha256:
-            raise Failed(f"{source} is not the file that was built.", _COPY_AGAIN)
+            raise OperationError(f"{source} is not the file that was built.", _COPY_AGAIN)
         (dest / name).parent.mkdir(parents=True, exist_ok=True)
         Path(shutil.copyfile(source, dest / name)).chmod(0o755)
 
 
 def install_wheel(wheel: Path, site: Path) -> None:
     unpack(wheel, site)
-    for folder in site.glob("*.data/p*lib"):  # purelib and platlib
-        shutil.copytree(folder, site, dirs_exist_ok=True)
+    for directory in site.glob("*.data/p*lib"):  # purelib and platlib
+        shutil.copytree(directory, site, dirs_exist_ok=True)
 
 
 def top_level(names: Iterable[str]) -> set[str]:
@@ -67,14 +67,14 @@ def check_installed(wheel: Path, manifest: Manifest, python: Interpreter) -> Pat
     """Where it is installed. The record names the wheel's hash, so the files must be that wheel's own."""
     fix = f"Install {wheel.name} there, or test it without --installed."
     if not (found := _distribution(manifest.package or "", python)):
-        raise Failed(f"{manifest.package} is not installed for {python.executable}.", fix)
+        raise OperationError(f"{manifest.package} is not installed for {python.executable}.", fix)
     with zipfile.ZipFile(wheel) as archive:
         for name in archive.namelist():
             if name.endswith("/") or name.split("/")[0].endswith((".dist-info", ".data")):
                 continue
             path = Path(str(found.locate_file(name)))
             if not path.is_file() or path.read_bytes() != archive.read(name):
-                raise Failed(f"{path} is not the file that {wheel.name} holds.", fix)
+                raise OperationError(f"{path} is not the file that {wheel.name} holds.", fix)
     return Path(str(found.locate_file("")))
 
 
@@ -96,7 +96,7 @@ def provide_requirements(
     if locked is None:
         wanted = dict.fromkeys(Requirement(text).name for text in manifest.smoke.requires)
     requirements = [*manifest.smoke.requires, *declared]
-    folders: list[Path] = []
+    directories: list[Path] = []
     borrowed: set[str] = set()
     distributions = []
     for name, wheel in wanted.items():
@@ -108,12 +108,12 @@ def provide_requirements(
             borrowed |= modules_of(found)
         elif carried and is_carried:
             install_wheel(carried, scripts / "wheels" / "site")
-            folders.append(scripts / "wheels" / "site")
+            directories.append(scripts / "wheels" / "site")
         else:
-            folders.append(_locked_wheel(name, wheel, python, offline))
-    folders = list(dict.fromkeys(folders))
-    distributions += metadata.distributions(path=list(map(str, folders)))
-    return Imports(tuple(folders), tuple(sorted(borrowed)), tuple(distributions))
+            directories.append(_locked_wheel(name, wheel, python, offline))
+    directories = list(dict.fromkeys(directories))
+    distributions += metadata.distributions(path=list(map(str, directories)))
+    return Imports(tuple(directories), tuple(sorted(borrowed)), tuple(distributions))
 
 
 def modules_of(distribution: metadata.Distribution) -> set[str]:
@@ -131,17 +131,17 @@ def _is_allowed(found: metadata.Distribution, requirements: Iterable[str]) -> bo
 
 
 def _distribution(name: str, python: Interpreter) -> metadata.Distribution | None:
-    folders = [str(folder) for folder in python.path]
-    return next(iter(metadata.distributions(name=canonicalize_name(name), path=folders)), None)
+    directories = [str(directory) for directory in python.path]
+    return next(iter(metadata.distributions(name=canonicalize_name(name), path=directories)), None)
 
 
 def _locked_wheel(name: str, wheel: Input | None, python: Interpreter, offline: bool) -> Path:
     if not wheel:
-        raise MachineLacks(
+        raise PrerequisiteError(
             f"The smoke script needs {name}, and the artifact locks none for Python {python.version}.",
             f"Install {name} for {python.executable}, or choose another --interpreter.",
         )
-    return kept_folder("smoke", wheel.digest, partial(_fetch_wheel, wheel, offline))
+    return cached_directory("smoke", wheel.digest, partial(_fetch_wheel, wheel, offline))
 
 
 def _fetch_wheel(wheel: Input, offline: bool, site: Path) -> None:

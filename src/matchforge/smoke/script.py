@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from matchforge import process
-from matchforge.diagnose.explain import describe, explain_file
-from matchforge.diagnose.interpreter import Interpreter
-from matchforge.errors import Failed
+from matchforge.diagnose.explain import describe_findings, explain_file
+from matchforge.errors import OperationError
+from matchforge.machine.interpreter import Interpreter
 from matchforge.smoke.environment import passed_on, smoke_environment
 from matchforge.smoke.record import Check
 from matchforge.smoke.runtime import LIBRARY_PATH, packaged_libraries
@@ -18,13 +18,13 @@ from matchforge.spec.model import Model
 from matchforge.toolchain.environment import Environment
 from matchforge.wine.prefix import Prefix
 
-PATIENCE = 1800  # seconds; compiling PTX or a TensorRT engine takes minutes
+TIMEOUT = 1800  # seconds; compiling PTX or a TensorRT engine takes minutes
 _TAIL = 1 << 16  # of the script's output, in bytes
 _LAUNCHER = Path(__file__).with_name("payload") / "launch.py"
 
 
 @dataclass(frozen=True)
-class Job:
+class SmokeJob:
     manifest: Manifest
     python: Interpreter
     work: Path
@@ -39,7 +39,7 @@ class Job:
     optional: Sequence[str] = ()  # modules of the wheel's extras
 
 
-class Outcome(Model):
+class ScriptResult(Model):
     """What payload/matchforge_smoke.py writes, and how the script ended."""
 
     checks: tuple[Check, ...] = ()
@@ -50,7 +50,7 @@ class Outcome(Model):
     fault: str = ""
 
 
-def run_script(job: Job) -> Outcome:
+def run_script(job: SmokeJob) -> ScriptResult:
     settings, result = job.work / "job.json", job.work / "outcome.jsonl"
     spell = job.prefix.windows_path if job.prefix else str
     settings.write_text(json.dumps({**_settings(job), "outcome": result}, default=spell))
@@ -58,7 +58,7 @@ def run_script(job: Job) -> Outcome:
     flags = ("-I", "-S", "-X", "utf8", "-X", "faulthandler")
     try:
         output = _capture(job, [spell(job.python.executable), *flags, spell(_LAUNCHER), spell(settings)])
-    except Failed as timeout:
+    except OperationError as timeout:
         output = process.Output(1, b"", timeout.cause.encode())
     outcome = _read_outcome(result)
     if not outcome.fault and (output.code or not outcome.finished):
@@ -66,7 +66,7 @@ def run_script(job: Job) -> Outcome:
     return outcome
 
 
-def _read_outcome(path: Path) -> Outcome:
+def _read_outcome(path: Path) -> ScriptResult:
     """Each line is a check, or newer values of the other fields. A crash may have cut the last one."""
     checks: list[object] = []
     fields: dict[str, object] = {}
@@ -76,10 +76,10 @@ def _read_outcome(path: Path) -> Outcome:
             checks.append(event["check"])
         elif not ("fault" in event and "fault" in fields):  # The first fault is the cause.
             fields |= event
-    return Outcome.model_validate({**fields, "checks": checks})
+    return ScriptResult.model_validate({**fields, "checks": checks})
 
 
-def _capture(job: Job, argv: list[str]) -> process.Output:
+def _capture(job: SmokeJob, argv: list[str]) -> process.Output:
     if job.prefix:
         temp = dict.fromkeys(("TEMP", "TMP"), job.prefix.windows_path(job.work))
         path = tuple(map(job.prefix.windows_path, job.library_dirs))
@@ -87,18 +87,18 @@ def _capture(job: Job, argv: list[str]) -> process.Output:
             argv,
             job.script.parent,
             Environment(temp | passed_on(), path, ()),
-            timeout=PATIENCE,
+            timeout=TIMEOUT,
             check=False,
             tail=_TAIL,
         )
     env = smoke_environment(job.python, job.work)
-    return process.capture(argv, cwd=job.script.parent, env=env, timeout=PATIENCE, check=False, tail=_TAIL)
+    return process.capture(argv, cwd=job.script.parent, env=env, timeout=TIMEOUT, check=False, tail=_TAIL)
 
 
 def explained(text: str, work: Path) -> str:
     """`text`, then its likely causes."""
     (log := work / "smoke.log").write_text(text, encoding="utf-8", errors="replace")
-    return f"{text}\n{describe(findings)}" if (findings := explain_file(log, "utf-8")) else text
+    return f"{text}\n{describe_findings(findings)}" if (findings := explain_file(log, "utf-8")) else text
 
 
 def _fault(output: process.Output) -> str:
@@ -106,17 +106,17 @@ def _fault(output: process.Output) -> str:
     return f"The smoke script {how if output.code else 'left before its end'}:\n{output.complaint}"
 
 
-def _settings(job: Job) -> dict[str, object]:
-    folders = [job.sdk / "bin", job.sdk / "lib"] if job.sdk else []
+def _settings(job: SmokeJob) -> dict[str, object]:
+    directories = [job.sdk / "bin", job.sdk / "lib"] if job.sdk else []
     if job.manifest.toolchain.cuda:
-        folders += [path.parent for path in packaged_libraries([*job.sites, *job.python.path])]
-    folders = list(dict.fromkeys(folders))
+        directories += [path.parent for path in packaged_libraries([*job.sites, *job.python.path])]
+    directories = list(dict.fromkeys(directories))
     if job.prefix:
         # Python's directory holds Microsoft's C++ runtime, which a Windows machine has in System32.
-        program_env = {"PATH": ";".join(map(job.prefix.windows_path, [*folders, job.python.base_prefix]))}
+        program_env = {"PATH": ";".join(map(job.prefix.windows_path, [*directories, job.python.base_prefix]))}
     else:
         inherited = filter(None, [smoke_environment(job.python, job.work).get(LIBRARY_PATH)])
-        program_env = {LIBRARY_PATH: os.pathsep.join([*map(str, folders), *inherited])}
+        program_env = {LIBRARY_PATH: os.pathsep.join([*map(str, directories), *inherited])}
     return {
         "script": job.script,
         "sites": job.sites,

@@ -6,17 +6,18 @@ from pathlib import Path
 
 from matchforge.audit.libraries import is_driver
 from matchforge.audit.pe import read_pe
-from matchforge.diagnose.interpreter import Interpreter
-from matchforge.diagnose.payload import ask_python
-from matchforge.errors import BadInput, Incompatible
+from matchforge.errors import IncompatibleError, UsageError
 from matchforge.files import walk_files
+from matchforge.machine.interpreter import Interpreter
+from matchforge.machine.payload import ask_python
 from matchforge.spec.load import load_toolchain
 from matchforge.spec.manifest import Manifest
 from matchforge.spec.names import spec_files
 from matchforge.spec.toolchain import PYTHON
+from matchforge.toolchain.components import LockedComponent, locked_components
+from matchforge.toolchain.directories import tools_dir
 from matchforge.toolchain.environment import Environment
-from matchforge.toolchain.install import install, tools_dir
-from matchforge.toolchain.locked import LockedComponent, locked_components
+from matchforge.toolchain.install import install
 from matchforge.wine.prefix import Prefix
 
 LOAD_SCRIPT = Path(__file__).with_name("payload") / "load_binaries.py"
@@ -30,13 +31,13 @@ def windows_python(manifest: Manifest, program: Path | None, prefix: Prefix, off
         program = tools_dir() / component.folder / "python.exe"
     fix = "Give the path of a python.exe, or leave --interpreter out."
     if not program.is_file() or program.suffix.lower() != ".exe":
-        raise BadInput(f"{program} is not a Windows Python.", fix)
+        raise UsageError(f"{program} is not a Windows Python.", fix)
     argv = [prefix.windows_path(program), "-I", "-B", prefix.windows_path(Path(ask_python.__file__))]
     output = prefix.capture(argv, prefix.directory, Environment({}, (), ()), timeout=120, check=False)
     try:
         facts = json.loads(output.text.strip().rpartition("\n")[2])
     except ValueError:
-        raise BadInput(f"{program} does not answer as Python 3 does.", fix) from None
+        raise UsageError(f"{program} does not answer as Python 3 does.", fix) from None
     return Interpreter.from_facts(facts, prefix.linux_path)
 
 
@@ -49,7 +50,7 @@ def _locked_python(manifest: Manifest) -> LockedComponent:
             for component in locked_components(toolchain, version, ()):
                 if component.name == PYTHON:
                     return component
-    raise Incompatible(
+    raise IncompatibleError(
         f"No toolchain here has Python {manifest.python} for Windows.", "Give --interpreter a python.exe."
     )
 

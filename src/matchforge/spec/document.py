@@ -3,6 +3,7 @@
 Every scalar but null stays text, so `cuda: 12.10` cannot become 12.1. The models convert from there.
 """
 
+import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 
 MAX_BYTES = 16 << 20
 MAX_DEPTH = 50
@@ -40,29 +41,43 @@ def read_bytes(path: Path) -> bytes:
         with path.open("rb") as stream:
             raw = stream.read(MAX_BYTES + 1)
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError) as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
+        raise UsageError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
     if len(raw) > MAX_BYTES:
-        raise BadInput(f"{path} is larger than {MAX_BYTES >> 20} MiB.", "Check that it is the right file.")
+        raise UsageError(f"{path} is larger than {MAX_BYTES >> 20} MiB.", "Check that it is the right file.")
     return raw
 
 
+def decode_text(raw: bytes, name: object) -> str:
+    """UTF-8, 16 or 32, with or without a byte order mark. YAML tells them apart by the same rule as JSON."""
+    try:
+        return raw.decode(json.detect_encoding(raw))
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        cause = f"{name}:{line}: this is not UTF-8 or UTF-16 text."
+        raise UsageError(cause, "Save the file as UTF-8.") from None
+
+
+def read_text(path: Path) -> str:
+    return decode_text(read_bytes(path), path)
+
+
 def read_yaml(path: Path) -> Document:
-    text = read_bytes(path)
+    """A YAML or JSON file that a user wrote, with the line of every key."""
+    text = read_text(path)
     document = Document(path)
     try:
         _check_shape(text, path)
         node = yaml.compose(text, Loader=_Loader)
     except yaml.reader.ReaderError as error:
-        line = text.count(b"\n", 0, error.position) + 1
-        cause = f"{path}:{line}: this is not UTF-8 or UTF-16 text, or it holds a control character."
-        raise BadInput(cause, "Save the file as UTF-8.") from None
+        line = text.encode().count(b"\n", 0, error.position) + 1
+        raise UsageError(f"{path}:{line}: it holds a control character.", "Remove that character.") from None
     except yaml.YAMLError as error:
-        raise _syntax_error(error, text.decode(errors="replace"), path) from None
+        raise _syntax_error(error, text, path) from None
     document.data = None if node is None else _convert(node, (), document)
     return document
 
 
-def _check_shape(text: bytes, path: Path) -> None:
+def _check_shape(text: str, path: Path) -> None:
     """Refuse deep nesting before the composer recurses into it."""
     depth = 0
     for event in yaml.parse(text, Loader=_Loader):
@@ -71,8 +86,8 @@ def _check_shape(text: bytes, path: Path) -> None:
             raise _too_deep(f"{path}:{event.start_mark.line + 1}")  # type: ignore[union-attr]
 
 
-def _too_deep(where: str) -> BadInput:
-    return BadInput(
+def _too_deep(where: str) -> UsageError:
+    return UsageError(
         f"{where}: nested more than {MAX_DEPTH} deep.", "Flatten it, or remove the looping alias."
     )
 
@@ -82,13 +97,15 @@ def _convert(node: yaml.Node, keys: KeyPath, document: Document) -> Any:
     if len(keys) > MAX_DEPTH:
         raise _too_deep(document.where(keys))
     if len(document.places) > MAX_VALUES:
-        raise BadInput(f"{document.path}: aliases expand to over {MAX_VALUES} values.", "Use fewer aliases.")
+        raise UsageError(
+            f"{document.path}: aliases expand to over {MAX_VALUES} values.", "Use fewer aliases."
+        )
     if isinstance(node, yaml.SequenceNode):
         return [_convert(item, (*keys, index), document) for index, item in enumerate(node.value)]
     if isinstance(node, yaml.MappingNode):
         return _convert_mapping(node, keys, document)
     if getattr(node, "style", "") == '"' and any(char in node.value for char in "\a\b\f\v\0\x1b"):
-        raise BadInput(f"{document.where(keys)}: a backslash became a control character.", _BACKSLASH_FIX)
+        raise UsageError(f"{document.where(keys)}: a backslash became a control character.", _BACKSLASH_FIX)
     return None if node.tag.endswith(":null") else node.value
 
 
@@ -98,12 +115,12 @@ def _convert_mapping(node: yaml.MappingNode, keys: KeyPath, document: Document) 
     for key, value in node.value:
         here = f"{document.path}:{key.start_mark.line + 1}"
         if not isinstance(key, yaml.ScalarNode):
-            raise BadInput(
+            raise UsageError(
                 f"{here}: a key must be plain text.", "Put quotes around a value that starts with {{."
             )
         if key.value in own:
             first = document.where((*keys, key.value))
-            raise BadInput(
+            raise UsageError(
                 f"{here}: duplicate key '{key.value}', first seen at {first}.", "Keep one of them."
             )
         document.places[(*keys, key.value)] = (document.path, key.start_mark.line + 1)
@@ -113,7 +130,7 @@ def _convert_mapping(node: yaml.MappingNode, keys: KeyPath, document: Document) 
             continue
         for part in converted if isinstance(converted, list) else [converted]:
             if not isinstance(part, dict):
-                raise BadInput(f"{here}: << takes a mapping.", "Point the alias at a mapping.")
+                raise UsageError(f"{here}: << takes a mapping.", "Point the alias at a mapping.")
             merged = part | merged
     return merged | own
 
@@ -121,19 +138,21 @@ def _convert_mapping(node: yaml.MappingNode, keys: KeyPath, document: Document) 
 _BACKSLASH_FIX = "Put a Windows path in single quotes, or write it with forward slashes."
 
 
-def _syntax_error(error: yaml.YAMLError, text: str, path: Path) -> BadInput:
+def _syntax_error(error: yaml.YAMLError, text: str, path: Path) -> UsageError:
     mark = getattr(error, "problem_mark", None)
     problem = getattr(error, "problem", None) or " ".join(str(error).split())
     number = mark.line if mark else 0
     line = next(iter(text.splitlines()[number:]), "")
     if "\t" in line[: len(line) - len(line.lstrip())]:
-        return BadInput(f"{path}:{number + 1}: this line is indented with a tab.", "Indent with spaces.")
+        return UsageError(f"{path}:{number + 1}: this line is indented with a tab.", "Indent with spaces.")
     if pasted := re.search(r"(?m)^\xa0|^[ \w-]*:\xa0", text):
         where = f"{path}:{text.count(chr(10), 0, pasted.start()) + 1}"
-        return BadInput(f"{where}: this line has a no-break space, as from a web page.", "Type a plain one.")
+        return UsageError(
+            f"{where}: this line has a no-break space, as from a web page.", "Type a plain one."
+        )
     backslash = "escape" in problem or "hex" in problem
-    fix = _BACKSLASH_FIX if backslash else "Mend the YAML at or just above that line."
-    return BadInput(f"{path}:{number + 1}: {problem}.", fix)
+    fix = _BACKSLASH_FIX if backslash else "Fix the YAML at or just above that line."
+    return UsageError(f"{path}:{number + 1}: {problem}.", fix)
 
 
 def overlay(base: Document, top: Document) -> Document:

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from matchforge.errors import nearest
-from matchforge.places import shipped
+from matchforge.errors import did_you_mean
+from matchforge.paths import package_data
 from matchforge.spec.document import KeyPath
 from matchforge.spec.load import Loaded
 from matchforge.spec.names import read_layers
@@ -17,19 +17,19 @@ _POSSIBLE = {"os": _SYSTEMS, "host": _SYSTEMS, "compiler": ("gcc", "msvc", "ming
 
 def impossible_comparisons(loaded: Loaded[Any]) -> Iterator[str]:
     """A message for each. Such a condition is always false, so something is left out with no sign."""
-    if loaded.paths[-1].is_relative_to(shipped("pipelines")):
+    if loaded.paths[-1].is_relative_to(package_data("pipelines")):
         return
     possible: dict[str, Collection[str]] = dict(_POSSIBLE)
     if isinstance(loaded.spec, Target):
         possible["source"] = list(loaded.spec.sources)
         possible["version"] = [it for source in loaded.spec.sources.values() for it in source.versions]
     for document, _ in loaded.layers or read_layers(loaded.kind, loaded.name):
-        if document.path.is_relative_to(shipped("pipelines")):
+        if document.path.is_relative_to(package_data("pipelines")):
             continue
         for keys, text in _expressions(document.data, ()):
             for name, value in compared_values(text):
                 if name in possible and value not in possible[name]:
-                    yield f"{document.where(keys)}: {name} is never '{value}'. {nearest(value, possible[name])}"
+                    yield f"{document.where(keys)}: {name} is never '{value}'. {did_you_mean(value, possible[name])}"
 
 
 def _expressions(data: object, keys: KeyPath) -> Iterator[tuple[KeyPath, str]]:

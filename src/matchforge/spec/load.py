@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from matchforge.errors import BadInput
-from matchforge.places import pipeline_folders, shipped
+from matchforge.errors import UsageError
+from matchforge.paths import package_data, pipeline_directories
 from matchforge.source_tree import fingerprint, hash_fingerprints, list_tree
 from matchforge.spec.document import Document, KeyPath
 from matchforge.spec.lock import Group, Lock
@@ -24,7 +24,7 @@ from matchforge.spec.names import (
     read_spec,
 )
 from matchforge.spec.target import Target
-from matchforge.spec.template import TemplateFault
+from matchforge.spec.template import ExpressionError
 from matchforge.spec.toolchain import Toolchain
 
 S = TypeVar("S", Target, Toolchain)
@@ -49,10 +49,12 @@ class Loaded(Generic[S]):
 
     @property
     def lock_path(self) -> Path:
-        """Beside the spec; but for a spec inside the installed package, in the team's own folder."""
+        """Beside the spec; but for a spec inside the installed package, in the team's own directory."""
         beside = self.paths[-1].with_suffix(".lock.json")
-        if shipped("pipelines").parent.name == "data" and beside.is_relative_to(shipped("pipelines")):
-            return pipeline_folders()[0] / beside.relative_to(shipped("pipelines"))
+        if package_data("pipelines").parent.name == "data" and beside.is_relative_to(
+            package_data("pipelines")
+        ):
+            return pipeline_directories()[0] / beside.relative_to(package_data("pipelines"))
         return beside
 
     @cached_property
@@ -108,16 +110,16 @@ def load_executor(name: str) -> Loaded[Toolchain]:
 
 
 @contextmanager
-def locating_faults(*specs: Loaded[Any]) -> Iterator[None]:
+def locating_errors(*specs: Loaded[Any]) -> Iterator[None]:
     """Add the file, line and key to the error of an expression that fails inside the block."""
     try:
         yield
-    except TemplateFault as fault:
+    except ExpressionError as fault:
         for loaded in specs:
             for document in (loaded.document, *(layer.document for layer in loaded.layers)):
                 if keys := _find(document.data, fault.text, ()):
                     where = f"{document.where(keys)}: {'.'.join(map(str, keys))}"
-                    raise BadInput(f"{where}: {fault.cause}", fault.fix) from None
+                    raise UsageError(f"{where}: {fault.cause}", fault.fix) from None
         raise
 
 

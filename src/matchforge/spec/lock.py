@@ -15,7 +15,7 @@ ORIGINS = ("conda", "pypi", "debian", "nuget", "url", "git")
 
 
 class Input(OpenModel):
-    """One file or git commit. A registry's entry holds no address: that comes from the machine."""
+    """One file or git commit. A registry's entry holds no URL: that comes from the machine."""
 
     name: Name = Field(description="For a PyPI file, the project's name.")
     version: str = ""
@@ -23,7 +23,7 @@ class Input(OpenModel):
     pypi: FileName | None = Field(None, description="A file name on the package index.")
     debian: RelativePath | None = Field(None, description="A path in the Debian archive, from `pool/`.")
     nuget: FileName | None = later_field(description="The file name of the NuGet package `name`.")
-    url: str | None = Field(None, description="A vendor's address.")
+    url: str | None = Field(None, description="A vendor's URL.")
     git: str | None = Field(None, description="A repository; needs `commit`. Submodules come too.")
     commit: Sha1 | None = None
     also: tuple[str, ...] = Field(
@@ -32,7 +32,7 @@ class Input(OpenModel):
         description="Further URLs of the same file, or repositories with the same commit, tried in order.",
     )
     supplied: str | None = Field(None, description="For a file behind a login: where the user gets it.")
-    file: FileName | None = Field(None, description="The file's name, where the address does not end in it.")
+    file: FileName | None = Field(None, description="The file's name, where the URL does not end in it.")
     sha256: Sha256 | None = None
     sha1: Sha1 | None = None
     size: int | None = None
@@ -53,9 +53,9 @@ class Input(OpenModel):
     def filename(self) -> str:
         if self.git:
             return f"{self.name}-{self.commit}.tar"
-        address = self.conda or self.pypi or self.debian or self.nuget
-        address = address or unquote(urlsplit(self.url or "").path)
-        return self.file or PurePosixPath(address.replace("\\", "/")).name.strip(".") or self.name
+        url = self.conda or self.pypi or self.debian or self.nuget
+        url = url or unquote(urlsplit(self.url or "").path)
+        return self.file or PurePosixPath(url.replace("\\", "/")).name.strip(".") or self.name
 
     @property
     def digest(self) -> str | None:

@@ -1,10 +1,10 @@
-"""`manifest.json`: all that audit, smoke and publish need to know about an artifact folder."""
+"""`manifest.json`: all that audit, smoke and publish need to know about an artifact directory."""
 
 import json
 from pathlib import Path
 from typing import Literal
 
-from matchforge.errors import BadInput, Failed
+from matchforge.errors import OperationError, UsageError
 from matchforge.files import hash_file, write_atomic
 from matchforge.spec.lock import Input
 from matchforge.spec.model import Dotted, FileName, Name, OpenModel, RelativePath, Sha256, Stored
@@ -17,9 +17,9 @@ PROVENANCE = "provenance.intoto.json"
 CHECKSUMS = (
     "SHA256SUMS"  # of the SBOM and the provenance. The first release would refuse them in the manifest.
 )
-SMOKE_FOLDER = "smoke"
-RECORDS_FOLDER = "records"
-_COPY_AGAIN = "Copy the whole artifact folder again, or build it again."
+SMOKE_DIRECTORY = "smoke"
+RECORDS_DIRECTORY = "records"
+_COPY_AGAIN = "Copy the whole artifact directory again, or build it again."
 
 
 class ArtifactFile(OpenModel):
@@ -31,11 +31,13 @@ class ArtifactFile(OpenModel):
     def verify(self, folder: Path) -> Path:
         path = folder / self.name
         if not path.is_file():
-            raise Failed(f"{path} is missing.", "Copy the whole artifact folder, or build it again.")
+            raise OperationError(
+                f"{path} is missing.", "Copy the whole artifact directory, or build it again."
+            )
         if (found := hash_file(path)) != self.sha256:
-            raise Failed(
+            raise OperationError(
                 f"{path} is not the file that was built.\n  expected {self.sha256}\n  found    {found}",
-                "Copy the artifact folder again, or build it again.",
+                "Copy the artifact directory again, or build it again.",
             )
         return path
 
@@ -54,7 +56,7 @@ class ToolchainFacts(OpenModel):
     tensorrt: Dotted | None = None
 
 
-class Label(OpenModel):
+class BuildMetadata(OpenModel):
     """What a build says that it is. Known from the plan, before anything is compiled."""
 
     target: Name
@@ -95,13 +97,13 @@ class Expectations(OpenModel):
 
 
 class SmokeSetup(OpenModel):
-    script: RelativePath  # inside the artifact's smoke folder
-    files: dict[RelativePath, Sha256]  # all that the folder holds
+    script: RelativePath  # inside the artifact's smoke directory
+    files: dict[RelativePath, Sha256]  # all that the directory holds
     requires: tuple[str, ...] = ()  # what the script imports besides the wheel
     wheels: dict[str, tuple[Input, ...]] = {}  # those requirements, locked, by Python version
 
 
-class Manifest(Label, Stored):
+class Manifest(BuildMetadata, Stored):
     files: tuple[ArtifactFile, ...]
     inputs: tuple[Input, ...]
     runtime: tuple[RuntimeLibrary, ...] = ()
@@ -112,43 +114,43 @@ class Manifest(Label, Stored):
     def file(self, kind: str) -> ArtifactFile | None:
         return next((file for file in self.files if file.kind == kind), None)
 
-    def verify_companions(self, folder: Path) -> None:
+    def verify_companions(self, directory: Path) -> None:
         """Check the SBOM, the provenance and the smoke test's files."""
         for name, sha256 in self.smoke.files.items():
-            _require_hash(folder / SMOKE_FOLDER / name, sha256)
+            _require_hash(directory / SMOKE_DIRECTORY / name, sha256)
         for name in (SBOM, PROVENANCE):
-            _require_hash(folder / name, None)
-        if (folder / CHECKSUMS).is_file():
-            listed = (folder / CHECKSUMS).read_text(encoding="utf-8", errors="replace").split()
+            _require_hash(directory / name, None)
+        if (directory / CHECKSUMS).is_file():
+            listed = (directory / CHECKSUMS).read_text(encoding="utf-8", errors="replace").split()
             hashes = dict(zip(listed[1::2], listed[::2], strict=False))
             for name in (SBOM, PROVENANCE):
-                _require_hash(folder / name, hashes.get(name, ""))
+                _require_hash(directory / name, hashes.get(name, ""))
             return
         for name in (SBOM, PROVENANCE):  # The first release wrote no hashes, but a cut file is no JSON.
             try:
-                json.loads((folder / name).read_bytes())
+                json.loads((directory / name).read_bytes())
             except ValueError:
-                raise Failed(f"{folder / name} is damaged.", _COPY_AGAIN) from None
+                raise OperationError(f"{directory / name} is damaged.", _COPY_AGAIN) from None
 
 
 def _require_hash(path: Path, sha256: str | None) -> None:
     if not path.is_file():
-        raise Failed(f"{path} is missing.", _COPY_AGAIN)
+        raise OperationError(f"{path} is missing.", _COPY_AGAIN)
     if sha256 is not None and hash_file(path) != sha256:
-        raise Failed(f"{path} is not the file that was built.", _COPY_AGAIN)
+        raise OperationError(f"{path} is not the file that was built.", _COPY_AGAIN)
 
 
-def write_checksums(folder: Path) -> None:
+def write_checksums(directory: Path) -> None:
     """In the form that `sha256sum --check` reads."""
     write_atomic(
-        folder / CHECKSUMS, "".join(f"{hash_file(folder / it)}  {it}\n" for it in (SBOM, PROVENANCE))
+        directory / CHECKSUMS, "".join(f"{hash_file(directory / it)}  {it}\n" for it in (SBOM, PROVENANCE))
     )
 
 
 def read_manifest(folder: Path) -> Manifest:
     if not (folder / MANIFEST).is_file():
-        raise BadInput(
-            f"{folder} is not an artifact folder: it has no {MANIFEST}.",
-            "Give the folder that `matchforge build` printed.",
+        raise UsageError(
+            f"{folder} is not an artifact directory: it has no {MANIFEST}.",
+            "Give the directory that `matchforge build` printed.",
         )
     return Manifest.read(folder / MANIFEST)

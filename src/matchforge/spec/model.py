@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, RootModel, ValidationError
 
-from matchforge.errors import BadInput, nearest
+from matchforge.errors import UsageError, did_you_mean
 from matchforge.files import write_atomic
 from matchforge.spec.document import Document, KeyPath, read_bytes
 
@@ -84,11 +84,11 @@ class Stored(OpenModel):
         data = parse_json(content, name)
         found = str(data.get("format") if isinstance(data, dict) else None).removesuffix(".0")
         if not re.fullmatch(r"[0-9]{1,9}", found):
-            raise BadInput(
+            raise UsageError(
                 f"{name} is not a {cls.__name__} file: it has no format number.", "Check the path."
             )
         if int(found) > cls.FORMAT:
-            raise BadInput(
+            raise UsageError(
                 f"{name} has format {found}; this matchforge reads up to {cls.FORMAT}.", "Upgrade matchforge."
             )
         return validate(cls, Document(Path(str(name)), data))
@@ -107,20 +107,20 @@ def parse_json(text: str | bytes, name: object) -> Any:
         if len(mapping := dict(pairs)) < len(pairs):
             keys = [key for key, _ in pairs]
             repeated = next(key for key in keys if keys.count(key) > 1)
-            raise BadInput(f"{name}: duplicate key '{repeated}'.", "Keep one of them.")
+            raise UsageError(f"{name}: duplicate key '{repeated}'.", "Keep one of them.")
         return mapping
 
     try:
         # Floats stay text, so an unquoted 12.10 is still 12.10.
         return json.loads(text, object_pairs_hook=unique, parse_float=str)
     except json.JSONDecodeError as error:
-        raise BadInput(
-            f"{name}:{error.lineno}: not JSON: {error.msg}.", "Mend it, or write it again."
+        raise UsageError(
+            f"{name}:{error.lineno}: not JSON: {error.msg}.", "Fix it, or write it again."
         ) from None
     except UnicodeDecodeError:
-        raise BadInput(f"{name} is not UTF-8 or UTF-16 text.", "Save the file as UTF-8.") from None
+        raise UsageError(f"{name} is not UTF-8 or UTF-16 text.", "Save the file as UTF-8.") from None
     except (RecursionError, ValueError):
-        raise BadInput(f"{name} is nested too deeply or holds a huge number.", "Check the file.") from None
+        raise UsageError(f"{name} is nested too deeply or holds a huge number.", "Check the file.") from None
 
 
 M = TypeVar("M", bound=BaseModel)
@@ -136,11 +136,11 @@ def validate(model: type[M], document: Document) -> M:
     keys = _written_keys(document.data, error["loc"])
     problem, fix = error["msg"].removeprefix("Value error, "), "Correct that value."
     if error["type"] == "extra_forbidden":
-        problem, fix = "unknown key", nearest(str(keys[-1]), _keys_allowed(model, keys[:-1]))
+        problem, fix = "unknown key", did_you_mean(str(keys[-1]), _keys_allowed(model, keys[:-1]))
     elif error["type"] == "missing":
         keys, problem, fix = (*keys, error["loc"][-1]), "this key is missing", "Add it."
     elif error["type"] == "literal_error":
-        fix = nearest(str(error["input"]), re.findall("'([^']*)'", error["ctx"]["expected"]))
+        fix = did_you_mean(str(error["input"]), re.findall("'([^']*)'", error["ctx"]["expected"]))
     elif error["input"] is None:
         problem, fix = "this is empty", "Fill it in."
     elif error["type"] in ("model_type", "dict_type"):
@@ -148,7 +148,7 @@ def validate(model: type[M], document: Document) -> M:
     elif error["type"] == "tuple_type":
         problem, fix = "expected a list", "Write [a, b], or one `- item` on each line."
     where = document.where(keys) if document.places else document.path
-    raise BadInput(f"{where}: {'.'.join(map(str, keys)) or 'top level'}: {problem}.", fix)
+    raise UsageError(f"{where}: {'.'.join(map(str, keys)) or 'top level'}: {problem}.", fix)
 
 
 def _written_keys(data: Any, location: KeyPath) -> KeyPath:

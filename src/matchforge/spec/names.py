@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from matchforge.errors import BadInput, nearest
-from matchforge.places import pipeline_folders
+from matchforge.errors import UsageError, did_you_mean
+from matchforge.paths import pipeline_directories
 from matchforge.spec.document import Document, overlay, read_yaml
 
 Kind = Literal["target", "toolchain", "pipeline", "executor"]
@@ -24,8 +24,8 @@ _DECIDED_BEFORE_OVERLAYS = ("extends", "overlays", "version", "features", "build
 def spec_files(kind: Kind) -> dict[str, list[Path]]:
     """For each name, the team's own file, then the shipped one."""
     found: dict[str, list[Path]] = {}
-    for folder in pipeline_folders():
-        for path in folder.glob(_PATTERNS[kind]):
+    for directory in pipeline_directories():
+        for path in directory.glob(_PATTERNS[kind]):
             if not path.name.startswith("."):  # an editor's lock file, or macOS's ._ copy
                 found.setdefault(path.parent.name if kind == "target" else path.stem, []).append(path)
     return dict(sorted(found.items()))
@@ -90,10 +90,10 @@ def read_layers(kind: Kind, name: str) -> list[Layer]:
 def _read_overlay(path: Path) -> Document:
     document = read_yaml(path)
     if not isinstance(document.data, dict):
-        raise BadInput(f"{path}:1: expected `key: value` lines.", "Write it as a part of target.yaml.")
+        raise UsageError(f"{path}:1: expected `key: value` lines.", "Write it as a part of target.yaml.")
     for key in _DECIDED_BEFORE_OVERLAYS:
         if key in document.data:
-            raise BadInput(
+            raise UsageError(
                 f"{document.where((key,))}: an overlay cannot set `{key}`.", "Move it to target.yaml."
             )
     return document
@@ -106,11 +106,15 @@ def _read_chain(kind: Kind, name: str) -> list[Document]:
     while wanted is not None:
         where = f"{layers[0].where(('extends',))}: " if layers else ""
         if not isinstance(wanted, str) or wanted not in available:
-            raise BadInput(f"{where}There is no {kind} named '{wanted}'.", nearest(str(wanted), available))
+            raise UsageError(
+                f"{where}There is no {kind} named '{wanted}'.", did_you_mean(str(wanted), available)
+            )
         # A file may extend the shipped one of its own name.
         unread = [path for path in available[wanted] if all(path != layer.path for layer in layers)]
         if not unread:
-            raise BadInput(f"{where}`extends: {wanted}` leads back to this file.", f"Extend another {kind}.")
+            raise UsageError(
+                f"{where}`extends: {wanted}` leads back to this file.", f"Extend another {kind}."
+            )
         layers.insert(0, read_yaml(unread[0]))
         wanted = layers[0].data.get("extends") if isinstance(layers[0].data, dict) else None
     return layers

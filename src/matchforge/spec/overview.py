@@ -1,11 +1,10 @@
 """`list`: what can be built, and with what."""
 
-from matchforge.compat.versions import PRODUCTS
 from matchforge.console import table
 from matchforge.spec.load import load_target, load_toolchain
 from matchforge.spec.names import spec_files
-from matchforge.spec.template import Version
 from matchforge.spec.toolchain import VERSION_KEYS
+from matchforge.versions import PRODUCTS, Version
 
 
 def overview() -> tuple[dict[str, object], str]:

@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from matchforge.errors import BadInput
-from matchforge.files import replacing, walk_files, write_atomic
-from matchforge.places import pipeline_folders
+from matchforge.errors import UsageError
+from matchforge.files import atomic_path, walk_files, write_atomic
+from matchforge.paths import pipeline_directories
 from matchforge.spec.pipeline import Pipeline
 from matchforge.spec.settings import Settings
 from matchforge.spec.target import Target
@@ -28,23 +28,23 @@ def new_target(name: str) -> list[Path]:
     """A small library that builds as it stands."""
     module = name.replace("-", "_")
     if not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name) or keyword.iskeyword(module):
-        raise BadInput(
+        raise UsageError(
             f"'{name}' cannot name a target.", "Use lower-case letters, digits and dashes: my-library"
         )
-    folder = pipeline_folders()[0] / "targets" / name
-    if folder.exists():
-        raise BadInput(f"{folder} exists already.", "Choose another name, or edit that target.")
-    with replacing(folder) as draft:
+    directory = pipeline_directories()[0] / "targets" / name
+    if directory.exists():
+        raise UsageError(f"{directory} exists already.", "Choose another name, or edit that target.")
+    with atomic_path(directory) as draft:
         for relative, template in walk_files(Path(__file__).with_name("starter")):
             text = template.read_text(encoding="utf-8").replace("@name@", name).replace("@module@", module)
             write_atomic(draft / relative.removesuffix(".in"), text)
-    return [*(path for _, path in walk_files(folder)), *write_schemas()]
+    return [*(path for _, path in walk_files(directory)), *write_schemas()]
 
 
 def write_schemas() -> list[Path]:
     paths = []
     for kind, model in MODELS.items():
-        paths.append(pipeline_folders()[0] / "schemas" / f"{kind}.schema.json")
+        paths.append(pipeline_directories()[0] / "schemas" / f"{kind}.schema.json")
         write_atomic(paths[-1], json.dumps(schema(model), indent=1) + "\n")
     return paths
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from matchforge.errors import nearest
-from matchforge.places import settings_file, user_path
+from matchforge.errors import did_you_mean
+from matchforge.paths import settings_file, user_path
 from matchforge.spec.document import read_yaml
 from matchforge.spec.model import Model, validate
 
@@ -29,11 +29,11 @@ class Images(Model):
 class Settings(Model):
     mirrors: dict[str, str] = Field(
         {},
-        description="`conda`, `pypi`, `debian` and `nuget`: a registry's address. `files`: a folder or "
-        "address that holds `<hash>/<file name>`, tried first. Any other key is the start of a vendor's "
-        "address, and its value replaces that start.",
+        description="`conda`, `pypi`, `debian` and `nuget`: a registry's URL. `files`: a directory or "
+        "URL that holds `<hash>/<file name>`, tried first. Any other key is the start of a vendor's "
+        "URL, and its value replaces that start.",
     )
-    supplied: str = Field("supplied", description="The folder that holds files from behind a login.")
+    supplied: str = Field("supplied", description="The directory that holds files from behind a login.")
     images: Images = Field(default_factory=Images)
 
     @field_validator("mirrors")
@@ -42,7 +42,7 @@ class Settings(Model):
         for key in mirrors:
             if key not in MIRROR_KEYS and "://" not in key:
                 raise ValueError(
-                    f"'{key}' is neither a registry nor an address. {nearest(key, MIRROR_KEYS)[:-1]}"
+                    f"'{key}' is neither a registry nor a URL. {did_you_mean(key, MIRROR_KEYS)[:-1]}"
                 )
         return mirrors
 

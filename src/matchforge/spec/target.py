@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from matchforge.spec.model import Dotted, Model, Name, RelativePath
-from matchforge.spec.template import Choice, Condition, Context, Items, Text, expand, holds, render
+from matchforge.spec.template import Choice, Condition, Context, Items, Text, evaluate, expand, render
 from matchforge.spec.toolchain import Component, Download
 
 
@@ -17,8 +17,10 @@ class Feature(Model):
 
 
 class Patch(Model):
-    file: Text = Field(description="Applied with -p1. Relative to the target's folder, or from `{{ work }}`.")
-    dir: RelativePath = Field("src", description="The folder that it applies to.")
+    file: Text = Field(
+        description="Applied with -p1. Relative to the target's directory, or from `{{ work }}`."
+    )
+    dir: RelativePath = Field("src", description="The directory that it applies to.")
     when: Condition | None = None
 
 
@@ -26,7 +28,7 @@ class DependencyList(Model):
     """A file in the source of `name;url;sha1` lines, all fetched ahead of the compile."""
 
     file: RelativePath
-    into: RelativePath = Field(description="Each file goes to `<into>/<its address without the scheme>`.")
+    into: RelativePath = Field(description="Each file goes to `<into>/<its URL without the scheme>`.")
     skip: Items = Field(
         (), description="Patterns of names that it does not need; a later `!name` undoes one."
     )
@@ -38,13 +40,15 @@ class DependencyList(Model):
     when: Condition | None = None
 
 
-class Folder(Model):
+class LocalSource(Model):
     folder: str = Field(description="Your own code, relative to target.yaml. It is hashed on each build.")
 
 
 class Source(Model):
     when: Condition | None = Field(None, description="Where it can be used.")
-    versions: dict[Dotted, Download | Folder] = Field(description="Each version's archive, commit or folder.")
+    versions: dict[Dotted, Download | LocalSource] = Field(
+        description="Each version's archive, commit or directory."
+    )
     files: tuple[Download, ...] = Field((), description="Further inputs.")
     dependency_list: DependencyList | None = None
     patches: tuple[Patch, ...] = ()
@@ -98,13 +102,13 @@ class Step(Model):
         for name, define in self.defines.items():
             if isinstance(define, str):
                 yield f"{name}={render(define, context)}"
-            elif define and holds(define.when, context):
+            elif define and evaluate(define.when, context):
                 yield f"{name}={render(define.value, context)}"
 
 
 class Copy(Model):
-    path: Text = Field(description="A file, folder or pattern, relative to the work folder.")
-    to: Text = Field(description="Its name in the package; a folder if it ends in `/`.")
+    path: Text = Field(description="A file, directory or pattern, relative to the work directory.")
+    to: Text = Field(description="Its name in the package; a directory if it ends in `/`.")
     when: Condition | None = None
 
 

@@ -9,7 +9,7 @@ from jinja2 import StrictUndefined, Template, TemplateSyntaxError, UndefinedErro
 from jinja2.sandbox import SandboxedEnvironment
 from pydantic import AfterValidator
 
-from matchforge.errors import BadInput, nearest
+from matchforge.errors import UsageError, did_you_mean
 from matchforge.spec.model import Model
 
 Context = Mapping[str, Any]
@@ -82,7 +82,7 @@ def render(text: str, context: Context) -> str:
     return _evaluate(text, context, lambda: _template(text).render(context)) if "{{" in text else text
 
 
-def holds(condition: str | None, context: Context) -> bool:
+def evaluate(condition: str | None, context: Context) -> bool:
     return condition is None or bool(
         _evaluate(condition, context, lambda: bool(_expression(condition)(context)))
     )
@@ -94,7 +94,7 @@ def expand(items: Iterable[str | Choice], context: Context) -> tuple[str, ...]:
         if isinstance(item, str):
             found.append(render(item, context))
         else:
-            found += expand(item.then if holds(item.when, context) else item.otherwise, context)
+            found += expand(item.then if evaluate(item.when, context) else item.otherwise, context)
     return tuple(found)
 
 
@@ -121,19 +121,19 @@ def _evaluate(text: str, context: Context, evaluate: Callable[[], Any]) -> Any:
         return evaluate()
     except UndefinedError as error:
         if not (names := re.findall("'([^']*)'", str(error))) or "has no element" in str(error):
-            raise TemplateFault(text, str(error).rstrip("."), "Guard it with `if` or `when`.") from None
+            raise ExpressionError(text, str(error).rstrip("."), "Guard it with `if` or `when`.") from None
         name = names[-1]
         members = [key for value in context.values() if isinstance(value, dict) for key in value]
-        fix = nearest(name, members if "attribute" in str(error) else context)
-        raise TemplateFault(text, f"'{name}' is not defined here", fix) from None
+        fix = did_you_mean(name, members if "attribute" in str(error) else context)
+        raise ExpressionError(text, f"'{name}' is not defined here", fix) from None
     except Exception as error:  # An expression may call any method of a text or a list.
         problem = (
             f"there is no {error}" if isinstance(error, KeyError) else str(error) or type(error).__name__
         )
-        raise TemplateFault(text, problem, "Correct that expression.") from None
+        raise ExpressionError(text, problem, "Correct that expression.") from None
 
 
-class TemplateFault(BadInput):
+class ExpressionError(UsageError):
     """An expression that failed. Whoever knows its file adds the line."""
 
     def __init__(self, text: str, problem: str, fix: str) -> None:

@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from matchforge.compat.versions import PRODUCTS
 from matchforge.spec.lock import Input
 from matchforge.spec.model import Dotted, Model, Name, RelativePath, Sha256
-from matchforge.spec.template import Condition, Context, Items, Text, Version
+from matchforge.spec.template import Condition, Context, Items, Text
+from matchforge.versions import PRODUCTS, Version
 
 VERSION_KEYS = ("gcc", "msvc", "glibc", *PRODUCTS)
 PYTHON = "python"  # the component that is locked once for each of `pythons`
@@ -18,10 +18,11 @@ class Download(Input):
     """An input, and where its contents go."""
 
     when: Condition | None = None
-    into: RelativePath = Field("", description="The folder that it is unpacked into.")
-    subdir: RelativePath = Field("", description="Take only this folder of the archive.")
+    into: RelativePath = Field("", description="The directory that it is unpacked into.")
+    subdir: RelativePath = Field("", description="Take only this directory of the archive.")
     take: tuple[RelativePath, ...] = Field(
-        (), description="Patterns, each of which must match. Only these files, and these folders' contents."
+        (),
+        description="Patterns, each of which must match. Only these files, and these directories' contents.",
     )
     unpack: bool = Field(True, description="False copies the file as it is.")
     was: Input | None = Field(
@@ -53,7 +54,7 @@ class RedistWheels(Model):
 class Redist(Model):
     """Archives that `lock` looks up in one of NVIDIA's `redistrib_<release>.json` manifests."""
 
-    product: Name = Field(description="As in the manifest's address: cuda, cudnn.")
+    product: Name = Field(description="As in the manifest's URL: cuda, cudnn.")
     release: Text
     packages: Items = Field(min_length=1)
     wheels: RedistWheels | None = None
@@ -97,15 +98,17 @@ class Component(Model):
     files: tuple[Download, ...] = ()
     redist: Redist | None = None
     visual_studio: VisualStudio | None = Field(None, description="Marks the compiler that `msvc` names.")
-    installed: str | None = Field(None, description="A folder that already holds it. Nothing is locked.")
+    installed: str | None = Field(None, description="A directory that already holds it. Nothing is locked.")
     write: dict[RelativePath, str] = Field({}, description="Small text files to add, by name.")
     remove: tuple[RelativePath, ...] = Field((), description="Patterns of files to delete once installed.")
     import_libraries: tuple[RelativePath, ...] = Field(
         (), description="Patterns of DLLs. Each gets an import library in lib/x64, if it has none there."
     )
-    path: tuple[RelativePath, ...] = Field((), description="Folders for PATH.")
-    libraries: tuple[RelativePath, ...] = Field((), description="Folders of libraries that programs load.")
-    env: dict[Name, Text] = Field({}, description="Variables; `{{ prefix }}` is the component's folder.")
+    path: tuple[RelativePath, ...] = Field((), description="Directories for PATH.")
+    libraries: tuple[RelativePath, ...] = Field(
+        (), description="Directories of libraries that programs load."
+    )
+    env: dict[Name, Text] = Field({}, description="Variables; `{{ prefix }}` is the component's directory.")
 
 
 class Toolchain(Model):

@@ -1,1 +1,1 @@
-"""Publishing, the catalogue, and choosing a build for a machine."""
+"""The stores that hold releases, their catalogue, publishing, and the choice of a release for a machine."""

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 from matchforge.spec.manifest import ArtifactFile
 
 Change = Callable[[bytes | None], bytes | None]
@@ -41,5 +41,5 @@ class Store(ABC):
         """
         raise self._read_only()
 
-    def _read_only(self) -> BadInput:
-        return BadInput(f"{self.address} can only be read.", "Give the folder or s3:// address behind it.")
+    def _read_only(self) -> UsageError:
+        return UsageError(f"{self.address} can only be read.", "Give the directory or s3:// URL behind it.")

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 from matchforge.spec.document import Document
 from matchforge.spec.manifest import PROVENANCE, SBOM, ArtifactFile
 from matchforge.spec.model import Dotted, Name, OpenModel, Sha256, Stored, later_field, parse_json, validate
@@ -16,7 +16,7 @@ from matchforge.spec.report import GpuCode, Needs
 from matchforge.store.base import Store
 
 CATALOGUE = "catalogue.json"
-DETAILS = "details.zip"  # the artifact folder without the wheel and the SDK archive
+METADATA_ARCHIVE = "details.zip"  # the artifact directory without the wheel and the SDK archive
 NEEDS_NEWER = "it needs a newer matchforge"
 WHEEL_ONLY = " (the wheel only)"  # Part of the stored format: never reword it.
 
@@ -27,7 +27,7 @@ def file_key(name: str, sha256: str) -> str:
 
 
 class Release(OpenModel):
-    """One published artifact folder, with all that choosing for a machine needs."""
+    """One published artifact directory, with all that choosing for a machine needs."""
 
     target: Name
     version: Dotted
@@ -72,7 +72,7 @@ class Release(OpenModel):
 
     @property
     def name(self) -> str:
-        """The name of its artifact folder."""
+        """The name of its artifact directory."""
         python = f"cp{self.python.replace('.', '')}" if self.python else "py3"
         return f"{self.target}-{self.full_version}-{self.build_number}-{python}-{self.os}"
 
@@ -97,7 +97,7 @@ class Release(OpenModel):
     @property
     def papers(self) -> dict[str, str]:
         """The keys of the small files beside the binaries."""
-        hashes = {SBOM: self.sbom, PROVENANCE: self.provenance, DETAILS: self.details}
+        hashes = {SBOM: self.sbom, PROVENANCE: self.provenance, METADATA_ARCHIVE: self.details}
         return {name: file_key(name, sha256) for name, sha256 in hashes.items()}
 
     def file(self, kind: str) -> ArtifactFile | None:
@@ -159,9 +159,9 @@ def _parse(content: bytes | None, store: Store) -> Catalogue:
 
 def read_catalogue(store: Store, *, must_exist: bool = True) -> Catalogue:
     if (content := store.get(CATALOGUE)) is None and must_exist:
-        raise BadInput(
+        raise UsageError(
             f"{store.address} is not a store: it has no {CATALOGUE}.",
-            "Check the address after --store, and that you may read it. `matchforge publish` makes a store.",
+            "Check the URL after --store, and that you may read it. `matchforge publish` makes a store.",
         )
     return _parse(content, store)
 

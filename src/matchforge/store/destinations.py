@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypedDict
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 from matchforge.store.catalogue import read_catalogue
-from matchforge.store.gate import Admitted, admit_all
+from matchforge.store.gate import VerifiedArtifact, verify_artifacts
 from matchforge.store.open import open_store
 
 logger = logging.getLogger(__name__)
@@ -28,12 +28,12 @@ class Publication(TypedDict):
 def publish_all(
     places: Iterable[Path], store: str, index: str, untested: bool, *, sources: bool = False
 ) -> list[Publication]:
-    """An empty address leaves that place out. The store goes first, as it is the one that guards names."""
+    """An empty URL leaves that place out. The store goes first, as it is the one that guards names."""
     from matchforge.store.sources import keep_sources
 
     if sources and not store:
-        raise BadInput("--sources keeps them in a store, and an index takes only wheels.", "Add --store.")
-    artifacts = admit_all(places, untested=untested)
+        raise UsageError("--sources keeps them in a store, and an index takes only wheels.", "Add --store.")
+    artifacts = verify_artifacts(places, untested=untested)
     for artifact in artifacts if sources else ():  # First, so that no release is there without them.
         keep_sources(open_store(store), artifact.folder, artifact.manifest)
     rows = list(_to_store(artifacts, store)) if store else []
@@ -42,25 +42,25 @@ def publish_all(
     return rows
 
 
-def _not_yanked(artifacts: list[Admitted], address: str) -> list[Admitted]:
+def _not_yanked(artifacts: list[VerifiedArtifact], url: str) -> list[VerifiedArtifact]:
     """An index cannot be told that a wheel is withdrawn."""
-    is_there = address != DEFAULT_STORE or Path(address).is_dir()
-    releases = read_catalogue(open_store(address), must_exist=False).releases if is_there else ()
+    is_there = url != DEFAULT_STORE or Path(url).is_dir()
+    releases = read_catalogue(open_store(url), must_exist=False).releases if is_there else ()
     yanked = {file.sha256 for it in releases if it.yanked is not None and (file := it.file("wheel"))}
     kept = []
     for artifact in artifacts:
         wheel = artifact.manifest.file("wheel")
         if wheel and wheel.sha256 in yanked:
-            logger.warning(f"{wheel.name} is yanked in {address}, and does not go to the index.")
+            logger.warning(f"{wheel.name} is yanked in {url}, and does not go to the index.")
         else:
             kept.append(artifact)
     return kept
 
 
-def _to_store(artifacts: list[Admitted], address: str) -> Iterator[Publication]:
+def _to_store(artifacts: list[VerifiedArtifact], url: str) -> Iterator[Publication]:
     from matchforge.store.publish import publish
 
-    store = open_store(address)
+    store = open_store(url)
     for artifact in artifacts:
         logger.info(f"Publishing {artifact.manifest.folder_name}")
         release, new = publish(store, artifact)
@@ -69,22 +69,22 @@ def _to_store(artifacts: list[Admitted], address: str) -> Iterator[Publication]:
         yield _row(artifact, store.address, new, release.smoke == "passed")
 
 
-def _to_index(artifacts: list[Admitted], address: str) -> Iterator[Publication]:
+def _to_index(artifacts: list[VerifiedArtifact], url: str) -> Iterator[Publication]:
     from matchforge.store.index import Index
 
-    index = Index(address)
+    index = Index(url)
     wheels = [(artifact, wheel) for artifact in artifacts if (wheel := artifact.manifest.file("wheel"))]
     if artifacts and not wheels:
-        raise BadInput("An index takes only wheels, and there is none here.", "Leave out --index.")
+        raise UsageError("An index takes only wheels, and there is none here.", "Leave out --index.")
     for artifact, wheel in wheels:
         logger.info(f"Uploading {wheel.name}")
         yield _row(artifact, index.address, index.upload(artifact, wheel), artifact.tested)
 
 
-def _row(artifact: Admitted, address: str, new: bool, tested: bool) -> Publication:
+def _row(artifact: VerifiedArtifact, url: str, new: bool, tested: bool) -> Publication:
     return {
         "name": artifact.manifest.folder_name,
-        "to": address,
+        "to": url,
         "new": new,
         "smoke": "passed" if tested else "untested",
         "files": [file.model_dump(exclude={"kind"}) for file in artifact.manifest.files],

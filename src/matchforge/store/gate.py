@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from matchforge.errors import BadInput, Failed
+from matchforge.errors import OperationError, UsageError
 from matchforge.smoke.record import SmokeRecord, read_records, standing_failures
 from matchforge.spec.manifest import MANIFEST, Manifest, read_manifest
 from matchforge.store.catalogue import WHEEL_ONLY
 
-_MAX_DEPTH = 3  # CI puts each job's artifacts in a folder of its own
+_MAX_DEPTH = 3  # CI puts each job's artifacts in a directory of its own
 
 
-class Admitted(NamedTuple):
+class VerifiedArtifact(NamedTuple):
     """An artifact that may be published. Whoever sends its files checks them against the manifest."""
 
     folder: Path
@@ -21,14 +21,14 @@ class Admitted(NamedTuple):
     note: str  # where it passed, or what it lacks
 
 
-def admit_all(places: Iterable[Path], *, untested: bool = False) -> list[Admitted]:
-    """Judge every artifact in these folders before any is published."""
-    folders = dict.fromkeys(folder for place in places for folder in _find(place))
-    judged = [_judge(folder) for folder in folders]
+def verify_artifacts(places: Iterable[Path], *, untested: bool = False) -> list[VerifiedArtifact]:
+    """Judge every artifact in these directories before any is published."""
+    directories = dict.fromkeys(directory for place in places for directory in _find(place))
+    judged = [_judge(directory) for directory in directories]
     if not untested and (refused := [artifact for artifact in judged if not artifact.tested]):
-        raise Failed(
+        raise OperationError(
             "Nothing was published.\n" + "\n".join(f"  {it.folder}: {it.note}" for it in refused),
-            "Run `matchforge smoke --artifact DIR` on a machine that it fits, or mend what failed. "
+            "Run `matchforge smoke --artifact DIR` on a machine that it fits, or fix what failed. "
             "--untested publishes it as it is, and the catalogue says so for good.",
         )
     return judged
@@ -36,9 +36,9 @@ def admit_all(places: Iterable[Path], *, untested: bool = False) -> list[Admitte
 
 def _find(place: Path) -> list[Path]:
     if not (found := _artifacts_in(place, _MAX_DEPTH)):
-        raise BadInput(
-            f"{place} is not an artifact folder, and holds none.",
-            "Give the folder that `matchforge build` printed.",
+        raise UsageError(
+            f"{place} is not an artifact directory, and holds none.",
+            "Give the directory that `matchforge build` printed.",
         )
     return found
 
@@ -46,21 +46,21 @@ def _find(place: Path) -> list[Path]:
 def _artifacts_in(place: Path, depth: int) -> list[Path]:
     if (place / MANIFEST).is_file():
         return [place]
-    # A hidden folder is a build that is still being written.
+    # A hidden directory is a build that is still being written.
     inside = sorted(place.glob("[!.]*")) if depth and place.is_dir() else []
-    return [folder for child in inside for folder in _artifacts_in(child, depth - 1)]
+    return [directory for child in inside for directory in _artifacts_in(child, depth - 1)]
 
 
-def _judge(folder: Path) -> Admitted:
-    manifest = read_manifest(folder)
-    manifest.verify_companions(folder)
-    records = [record for record in read_records(folder) if _is_about(manifest, record)]
+def _judge(directory: Path) -> VerifiedArtifact:
+    manifest = read_manifest(directory)
+    manifest.verify_companions(directory)
+    records = [record for record in read_records(directory) if _is_about(manifest, record)]
     if lack := _lack(manifest, records):
-        return Admitted(folder, manifest, False, lack)
+        return VerifiedArtifact(directory, manifest, False, lack)
     proofs = [record for record in records if _proves(manifest, record)]
     places = "; ".join(sorted({_place(manifest, record) for record in proofs}))
     whole = any(len(record.files) == len(manifest.files) for record in proofs)
-    return Admitted(folder, manifest, True, places if whole else places + WHEEL_ONLY)
+    return VerifiedArtifact(directory, manifest, True, places if whole else places + WHEEL_ONLY)
 
 
 def _is_about(manifest: Manifest, record: SmokeRecord) -> bool:
@@ -77,7 +77,7 @@ def _lack(manifest: Manifest, records: list[SmokeRecord]) -> str | None:
     counting = [record for record in records if record.state == "failed" or _proves(manifest, record)]
     if failures := standing_failures(counting):
         files = " and ".join(failures[-1].files)
-        return f"a smoke test failed, and no test of {files} has passed since in this folder"
+        return f"a smoke test failed, and no test of {files} has passed since in this directory"
     if counting:
         return None
     return f"these bytes have not passed a smoke test{' on a GPU' if _is_cuda(manifest) else ''}"

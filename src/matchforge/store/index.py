@@ -9,13 +9,14 @@ from urllib.parse import quote, unquote
 from packaging.utils import canonicalize_name
 
 from matchforge import process
-from matchforge.errors import Failed, MachineLacks, MatchforgeError
-from matchforge.inputs import transfer
-from matchforge.inputs.addresses import certificate_variables, redact
+from matchforge.errors import MatchforgeError, OperationError, PrerequisiteError
+from matchforge.inputs import http
+from matchforge.inputs.mirrors import certificate_variables
+from matchforge.redaction import redact
 from matchforge.spec.manifest import ArtifactFile
-from matchforge.store.gate import Admitted
+from matchforge.store.gate import VerifiedArtifact
 from matchforge.store.publish import name_taken
-from matchforge.store.web import shown, split_address
+from matchforge.store.web import shown, split_url
 
 _TWINE = (
     sys.executable,
@@ -30,14 +31,14 @@ _TWINE = (
 
 class Index:
     def __init__(self, address: str) -> None:
-        parts = split_address(address, "--index")
+        parts = split_url(address, "--index")
         self.address = shown(parts)
         written = {"TWINE_USERNAME": parts.username, "TWINE_PASSWORD": parts.password}
         # In the environment, since every user of the machine can read a command line.
         self._env = {**os.environ, **{name: unquote(value) for name, value in written.items() if value}}
         self._env |= certificate_variables()
 
-    def upload(self, artifact: Admitted, wheel: ArtifactFile) -> bool:
+    def upload(self, artifact: VerifiedArtifact, wheel: ArtifactFile) -> bool:
         """False if the index has these bytes already."""
         manifest = artifact.manifest
         path = wheel.verify(artifact.folder).resolve()
@@ -59,7 +60,7 @@ class Index:
         )
         root = self.address.replace("://", f"://{user}:{password}@", 1) if password else self.address
         with suppress(MatchforgeError):  # Its pages may be elsewhere; twine has the last word.
-            page = transfer.read(f"{root.rstrip('/')}/simple/{canonicalize_name(project)}/")[0]
+            page = http.read(f"{root.rstrip('/')}/simple/{canonicalize_name(project)}/")[0]
             if link := re.search(rf"\b{re.escape(name)}#sha256=([0-9a-f]{{64}})", unquote(page)):
                 return link[1]
         return None
@@ -70,9 +71,9 @@ class Index:
         said = " ".join(error.split()) if own else output.strip().rpartition("\n")[2]
         cause = redact(f"twine could not upload to {self.address}: {said}")
         if re.search(r"HTTPError: 40[13]|Credential not found", said):
-            return MachineLacks(cause, "Set TWINE_USERNAME and TWINE_PASSWORD.")
+            return PrerequisiteError(cause, "Set TWINE_USERNAME and TWINE_PASSWORD.")
         if said.startswith("requests.exceptions."):
-            return MachineLacks(cause, "Check the address and the network.")
-        return Failed(
-            cause, f"Check the address. If the name is taken, build with --build-number {next_number}."
+            return PrerequisiteError(cause, "Check the URL and the network.")
+        return OperationError(
+            cause, f"Check the URL. If the name is taken, build with --build-number {next_number}."
         )

@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Iterable
 
-from matchforge.compat.versions import numbers
 from matchforge.console import table
 from matchforge.store.base import Store
 from matchforge.store.catalogue import NEEDS_NEWER, Release, read_catalogue, row_name
+from matchforge.versions import numbers
 
 logger = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""Publishes an artifact folder to a store: the files, then the catalogue, then the pages."""
+"""Publishes an artifact directory to a store: the files, then the catalogue, then the pages."""
 
 import hashlib
 import json
@@ -8,16 +8,23 @@ from functools import partial
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from matchforge.compat.versions import PRODUCTS
-from matchforge.errors import Failed
+from matchforge.errors import IncompatibleError, OperationError, UsageError
 from matchforge.spec.manifest import PROVENANCE, SBOM, Manifest
 from matchforge.spec.report import AuditReport
 from matchforge.store.base import Store
-from matchforge.store.catalogue import DETAILS, Release, Releases, change_catalogue, file_key, read_catalogue
-from matchforge.store.details import pack_details, required_file
-from matchforge.store.gate import Admitted
+from matchforge.store.catalogue import (
+    METADATA_ARCHIVE,
+    Release,
+    Releases,
+    change_catalogue,
+    file_key,
+    read_catalogue,
+)
+from matchforge.store.gate import VerifiedArtifact
+from matchforge.store.metadata_archive import pack_metadata, required_file
 from matchforge.store.pages import refresh_pages
-from matchforge.store.wanted import Wanted
+from matchforge.store.select import ReleaseSpecifier
+from matchforge.versions import PRODUCTS
 
 _DIFFERENT = {"features", "smoke"}  # keys that mean one thing in a manifest, and another in the catalogue
 _METADATA = "METADATA"
@@ -29,19 +36,21 @@ class Published(NamedTuple):
     new: bool
 
 
-def publish(store: Store, artifact: Admitted) -> Published:
+def publish(store: Store, artifact: VerifiedArtifact) -> Published:
     """Safe to repeat, and to run beside other publishers. A rerun completes what a killed one left."""
-    folder, manifest = artifact.folder, artifact.manifest
-    papers = _papers(folder, manifest)
+    directory, manifest = artifact.folder, artifact.manifest
+    papers = _papers(directory, manifest)
     catalogue = read_catalogue(store, must_exist=False)
     for row in catalogue.unreadable:
         if taken := next((file.name for file in manifest.files if f'"{file.name}"' in json.dumps(row)), None):
-            raise Failed(f"{taken} is in a release that this matchforge cannot read.", "Upgrade matchforge.")
+            raise OperationError(
+                f"{taken} is in a release that this matchforge cannot read.", "Upgrade matchforge."
+            )
     known = _already_published(manifest, catalogue.releases)
     for file in manifest.files:
-        store.keep(file_key(file.name, file.sha256), file, folder)
+        store.keep(file_key(file.name, file.sha256), file, directory)
     if wheel := manifest.file("wheel"):
-        papers[_METADATA] = wheel_metadata(folder / wheel.name)
+        papers[_METADATA] = wheel_metadata(directory / wheel.name)
     release = known or _entry(artifact, {name: _sha256(content) for name, content in papers.items()})
     _keep_papers(store, release, papers, mend_only=bool(known))
     if not known:
@@ -67,26 +76,26 @@ def _already_published(manifest: Manifest, releases: Releases) -> Release | None
 
 
 def _free_number(manifest: Manifest, releases: Releases) -> int:
-    siblings = Wanted(manifest.target, manifest.version, manifest.variant).among(releases)
+    siblings = ReleaseSpecifier(manifest.target, manifest.version, manifest.variant).among(releases)
     return max([manifest.build_number, *(sibling.build_number for sibling in siblings)]) + 1
 
 
-def name_taken(name: str, number: int) -> Failed:
-    return Failed(
+def name_taken(name: str, number: int) -> OperationError:
+    return OperationError(
         f"{name} is already published with other bytes, and a published file never changes.",
         f"Build it again with --build-number {number}, or set `build_number: {number}` in the target.",
     )
 
 
-def _papers(folder: Path, manifest: Manifest) -> dict[str, bytes]:
+def _papers(directory: Path, manifest: Manifest) -> dict[str, bytes]:
     for file in manifest.files:
-        required_file(folder, file.name)
-    papers = {name: required_file(folder, name).read_bytes() for name in (SBOM, PROVENANCE)}
-    return papers | {DETAILS: pack_details(folder, manifest)}
+        required_file(directory, file.name)
+    papers = {name: required_file(directory, name).read_bytes() for name in (SBOM, PROVENANCE)}
+    return papers | {METADATA_ARCHIVE: pack_metadata(directory, manifest)}
 
 
 def _keep_papers(store: Store, release: Release, papers: dict[str, bytes], *, mend_only: bool) -> None:
-    """Store those that the release names. A folder published again may have gained records since."""
+    """Store those that the release names. A directory published again may have gained records since."""
     named = release.papers.values()
     keyed = {
         key: content for name, content in papers.items() if (key := file_key(name, _sha256(content))) in named
@@ -111,23 +120,25 @@ def wheel_metadata(wheel: Path) -> bytes:
             )
             return archive.read(name)
     except (zipfile.BadZipFile, ValueError):
-        raise Failed(f"{wheel} is not a wheel: it has no readable METADATA.", "Build it again.") from None
+        raise OperationError(
+            f"{wheel} is not a wheel: it has no readable METADATA.", "Build it again."
+        ) from None
 
 
-def _entry(artifact: Admitted, hashes: dict[str, str]) -> Release:
+def _entry(artifact: VerifiedArtifact, hashes: dict[str, str]) -> Release:
     manifest, audit = artifact.manifest, artifact.manifest.audit
     return Release(
         **manifest.model_dump(
             include=Release.model_fields.keys() & Manifest.model_fields.keys() - _DIFFERENT
         ),
-        **manifest.toolchain.model_dump(include=set(PRODUCTS)),
+        **manifest.toolchain.model_dump(include={str(name) for name in PRODUCTS}),
         **audit.model_dump(include=AuditReport.model_fields.keys() & Release.model_fields.keys()),
         features=_features(manifest),
         suppliers=tuple(kind for kind in _SUPPLIERS if any(it.supplier == kind for it in manifest.runtime)),
         metadata=hashes.get(_METADATA),
         sbom=hashes[SBOM],
         provenance=hashes[PROVENANCE],
-        details=hashes[DETAILS],
+        details=hashes[METADATA_ARCHIVE],
         published=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         smoke="passed" if artifact.tested else "untested",
         smoke_note=artifact.note,
@@ -138,3 +149,23 @@ def _features(manifest: Manifest) -> tuple[str, ...]:
     """For NVIDIA's products, what the audit found counts, and not what the build was asked for."""
     switched_on = [name for name, on in manifest.features.items() if on and name not in PRODUCTS]
     return tuple(sorted([*switched_on, *(name for name in PRODUCTS if getattr(manifest.audit.needs, name))]))
+
+
+def yank(store: Store, wanted: ReleaseSpecifier, reason: str, os: str = "") -> list[Release]:
+    """Yank all that `wanted` names, for one OS or for all. A release keeps its first reason."""
+    if wanted.version is None:
+        raise UsageError("yank needs a version.", f"Write --target {wanted.target}==VERSION[+VARIANT].")
+    chosen = [r for r in wanted.among(read_catalogue(store).releases) if os in ("", r.os)]
+    if not chosen:
+        raise IncompatibleError(
+            f"{store.address} has no {wanted}{f' for {os}' if os else ''}.",
+            "`matchforge list --store` shows what it has.",
+        )
+    names = {release.name for release in chosen}
+
+    def marked(release: Release) -> Release:
+        withdraw = release.name in names and release.yanked is None
+        return release.model_copy(update={"yanked": reason}) if withdraw else release
+
+    refresh_pages(store, change_catalogue(store, lambda releases: tuple(map(marked, releases))), chosen)
+    return chosen

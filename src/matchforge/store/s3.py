@@ -17,10 +17,11 @@ from botocore import exceptions as aws
 from botocore.config import Config
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
-from matchforge.errors import BadInput, Failed, MachineLacks, MatchforgeError
-from matchforge.files import replacing
-from matchforge.inputs.addresses import certificate_variables, redact
-from matchforge.inputs.transfer import CERTIFICATE_FIX
+from matchforge.errors import MatchforgeError, OperationError, PrerequisiteError, UsageError
+from matchforge.files import atomic_path
+from matchforge.inputs.http import CERTIFICATE_FIX
+from matchforge.inputs.mirrors import certificate_variables
+from matchforge.redaction import redact
 from matchforge.spec.manifest import ArtifactFile
 from matchforge.store.base import Change, Store
 
@@ -58,7 +59,7 @@ class S3Store(Store):
                 config = Config(retries={"mode": "standard"})
                 self._client = boto3.Session().client("s3", config=config, verify=verify)
         except ValueError as error:
-            raise BadInput(
+            raise UsageError(
                 redact(f"An AWS setting is wrong: {error}"),
                 "Check the AWS_ variables and ~/.aws/config. AWS_ENDPOINT_URL starts with https://.",
             ) from None
@@ -69,7 +70,7 @@ class S3Store(Store):
 
     def download(self, key: str, path: Path) -> bool:
         with self._explained(), _unless(_MISSING):
-            with replacing(path) as draft, draft.open("wb") as stream:
+            with atomic_path(path) as draft, draft.open("wb") as stream:
                 self._client.download_fileobj(Fileobj=stream, **self._place(key))
             return True
         return False
@@ -105,7 +106,9 @@ class S3Store(Store):
                 if self._write_if(key, changed, etag):
                     return
                 time.sleep(random.uniform(0, min(0.1 * 2**attempt, 2)))
-        raise Failed(f"Other publishers kept changing {self.address}/{key}.", "Run the same command again.")
+        raise OperationError(
+            f"Other publishers kept changing {self.address}/{key}.", "Run the same command again."
+        )
 
     @_if_cut
     def _read(self, key: str) -> tuple[bytes | None, str | None]:
@@ -134,9 +137,9 @@ class S3Store(Store):
     def _require_conditions(self) -> None:
         """A server that ignored conditions would lose one of two releases published at once, silently."""
         if not self._probed and all(self._write_if(_PROBE, b"", None) for _ in range(2)):
-            raise MachineLacks(
+            raise PrerequisiteError(
                 f"The server of {self.address} ignores conditional writes.",
-                "Upgrade it, or publish to a folder and copy that to the bucket.",
+                "Upgrade it, or publish to a directory and copy that to the bucket.",
             )
         self._probed = True
 
@@ -164,7 +167,7 @@ class _CheckedReader:
         self._hash.update(chunk)
         if len(chunk) != size and self._hash.hexdigest() != self._file.sha256:
             path = self._file.verify(self._folder)
-            raise Failed(f"{path} changed while it was read.", "Run the same command again.")
+            raise OperationError(f"{path} changed while it was read.", "Run the same command again.")
         return chunk
 
 
@@ -184,17 +187,17 @@ def _code(error: Any) -> str:
 
 def _explain(error: Exception, cause: str) -> MatchforgeError:
     if isinstance(error, aws.NoCredentialsError | aws.PartialCredentialsError | aws.ProfileNotFound):
-        return MachineLacks(cause, _CREDENTIALS)
+        return PrerequisiteError(cause, _CREDENTIALS)
     if _code(error) in _NOT_ALLOWED:
         rights = "They need s3:ListBucket and s3:GetObject, and s3:PutObject to publish."
-        return MachineLacks(cause, f"{_CREDENTIALS} {rights}")
+        return PrerequisiteError(cause, f"{_CREDENTIALS} {rights}")
     if isinstance(error, aws.ParamValidationError) or _code(error) in ("NoSuchBucket", "InvalidBucketName"):
-        return BadInput(cause, "Check the bucket's name. matchforge does not create buckets.")
+        return UsageError(cause, "Check the bucket's name. matchforge does not create buckets.")
     if isinstance(error, aws.SSLError):
-        return MachineLacks(cause, CERTIFICATE_FIX)
+        return PrerequisiteError(cause, CERTIFICATE_FIX)
     if isinstance(error, aws.ConnectionError):
-        return MachineLacks(cause, "Check the network, and AWS_ENDPOINT_URL if the server is not AWS.")
-    return Failed(cause, "Run the same command again; it carries on where it stopped.")
+        return PrerequisiteError(cause, "Check the network, and AWS_ENDPOINT_URL if the server is not AWS.")
+    return OperationError(cause, "Run the same command again; it carries on where it stopped.")
 
 
 def _content_type(key: str) -> str:

@@ -4,16 +4,16 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 from matchforge.files import hash_file, locked, remove
 from matchforge.inputs import cache
-from matchforge.inputs.lease import hold_cache
-from matchforge.places import cache_dir
+from matchforge.inputs.cache import hold_cache
+from matchforge.paths import cache_dir
 from matchforge.spec.lock import Input
 from matchforge.spec.manifest import PROVENANCE, Manifest
 from matchforge.spec.model import parse_json
 from matchforge.store.base import Store
-from matchforge.store.details import required_file
+from matchforge.store.metadata_archive import required_file
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def _take(store: Store, entry: Input, uploaded_hash: str) -> None:
     with locked(draft):
         try:
             if store.download(_key(entry), draft) and hash_file(draft) == uploaded_hash:
-                cache.admit(entry, draft, store.address)
+                cache.add(entry, draft, store.address)
             else:
                 logger.warning(f"the copy of {entry.filename} in {store.address} is damaged.")
         finally:
@@ -75,9 +75,9 @@ def _sources_of(artifact: Path, manifest: Manifest) -> list[Input]:
         marked = [it for it in resources if it.get("annotations") == SOURCE_ANNOTATION]
         digests = {digest for resource in marked for digest in resource.get("digest", {}).values()}
     except (AttributeError, KeyError, TypeError, UnicodeDecodeError):
-        raise BadInput(f"{path} is damaged.", "Copy the artifact folder again.") from None
+        raise UsageError(f"{path} is damaged.", "Copy the artifact directory again.") from None
     if not digests:
-        raise BadInput(
+        raise UsageError(
             f"{artifact.name} was built by an earlier matchforge, which did not note its sources.",
             "Build it again, or leave --sources out.",
         )

@@ -3,7 +3,7 @@
 import sys
 from importlib.util import find_spec
 
-from matchforge.errors import MachineLacks
+from matchforge.errors import PrerequisiteError
 from matchforge.tasks import namespace
 from matchforge.tasks._command import Reply, command
 
@@ -13,7 +13,7 @@ __all__ = ["namespace"]
 @command(
     help={
         "system": "Add the tests that start Wine, Docker or Packer, or download gigabytes. Some need root.",
-        "msvc": "Add the builds with the real MSVC under Wine. MATCHFORGE_MSVC names its folder.",
+        "msvc": "Add the builds with the real MSVC under Wine. MATCHFORGE_MSVC names its directory.",
         "full": "Add the longest builds, which take about half an hour on two cores.",
         "gpu": "Add the tests that need an NVIDIA GPU.",
         "match": "Run only the tests that match this pytest -k expression.",
@@ -24,14 +24,14 @@ def test(
 ) -> Reply:
     """Run the project's tests."""
     from matchforge import process
-    from matchforge.places import shipped
+    from matchforge.paths import package_data
 
     if not find_spec("pytest"):
-        raise MachineLacks("pytest is not installed.", "Run: pip install -e '.[test]'")
+        raise PrerequisiteError("pytest is not installed.", "Run: pip install -e '.[test]'")
     groups = {"system": system, "msvc": msvc, "full": full, "gpu": gpu}
     flags = [f"--{name}" for name, on in groups.items() if on]
     argv = [sys.executable, "-m", "pytest", "-n", "auto", "--dist", "loadfile", "-k", match, *flags]
-    passed = process.attach(argv, cwd=shipped("pipelines").parent, stdout=sys.stderr) == 0
+    passed = process.attach(argv, cwd=package_data("pipelines").parent, stdout=sys.stderr) == 0
     return Reply({"passed": passed}, "", 0 if passed else 1)
 
 

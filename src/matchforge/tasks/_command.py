@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from invoke import Context, ParserContext, Task
 
 from matchforge import console
-from matchforge.errors import INTERRUPTED, BadInput, Failed, MachineLacks, MatchforgeError
+from matchforge.errors import INTERRUPTED, MatchforgeError, OperationError, PrerequisiteError, UsageError
 from matchforge.tasks._invoke_options import refuse_unused_options
 
 logger = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ def command(
 
 def required(value: str, flag: str, example: str) -> str:
     if not value:
-        raise BadInput(f"--{flag} is needed.", f"For example: --{flag} {example}")
+        raise UsageError(f"--{flag} is needed.", f"For example: --{flag} {example}")
     return value
 
 
@@ -99,19 +99,23 @@ def _from_os_error(fault: OSError) -> MatchforgeError:
     where = f": {fault.filename}" if fault.filename else ""
     cause = f"{fault.strerror or fault}{where}"
     if fault.errno in (errno.ENOSPC, errno.EDQUOT):
-        return MachineLacks(
+        return PrerequisiteError(
             cause,
             "Free some space (`matchforge cache --prune` helps) or move MATCHFORGE_CACHE, and run again.",
         )
     if isinstance(fault, PermissionError) or fault.errno == errno.EROFS:
-        return MachineLacks(cause, "Choose a place that you may write to, or mend its permissions.")
-    return Failed(cause, "Check that path, and run again.")
+        return PrerequisiteError(cause, "Choose a place that you may write to, or fix its permissions.")
+    return OperationError(cause, "Check that path, and run again.")
 
 
 def _finish(reply: Reply, as_json: bool) -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # A Windows code page lacks most characters.
-    text = json.dumps(reply.data, indent=2, default=str) if as_json else console.inert(reply.text)
+    text = (
+        json.dumps(reply.data, indent=2, default=str)
+        if as_json
+        else console.escape_workflow_commands(reply.text)
+    )
     try:
         if text:
             print(text, flush=True)
@@ -119,6 +123,6 @@ def _finish(reply: Reply, as_json: bool) -> None:
         console.discard(sys.stdout)
         if not isinstance(fault, BrokenPipeError):  # A reader such as `head` has seen all that it wants.
             logger.error(f"Cannot write the result: {fault.strerror}.\nSend the output elsewhere.")
-            sys.exit(reply.exit_code or MachineLacks.exit_code)
+            sys.exit(reply.exit_code or PrerequisiteError.exit_code)
     if reply.exit_code:
         sys.exit(reply.exit_code)

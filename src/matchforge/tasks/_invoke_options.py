@@ -4,7 +4,7 @@ import sys
 
 from invoke import Context, ParseError, Parser, ParserContext, Program
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 
 # Invoke handles these itself before any task runs. Those for finding tasks work only before a task's name.
 _WORKING = ("help", "debug", "write-pyc")
@@ -20,14 +20,14 @@ def refuse_unused_options(context: Context | None, parser_context: ParserContext
         return
     given = _given_options(parser_context)
     if "dry" in given or context.config.run.dry:
-        raise BadInput(
+        raise UsageError(
             "Invoke's --dry does not stop this command from acting, so nothing was done.",
             "Leave it out. `build --dry-run` prints a plan.",
         )
     if given:
-        raise BadInput(f"Invoke's --{given[0]} has no effect on this command.", "Leave it out.")
+        raise UsageError(f"Invoke's --{given[0]} has no effect on this command.", "Leave it out.")
     if context.remainder and parser_context.name != "run":
-        raise BadInput(f"`{parser_context.name}` takes nothing after `--`.", "Put its flags before that.")
+        raise UsageError(f"`{parser_context.name}` takes nothing after `--`.", "Put its flags before that.")
 
 
 def _given_options(parser_context: ParserContext) -> list[str]:

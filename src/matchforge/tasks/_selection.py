@@ -1,10 +1,10 @@
 """The flags that choose a build, shared by the commands that plan one."""
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 
 TARGET_EXAMPLE = "NAME; `matchforge list` shows the names"
 MSVC_HELP = {
-    "msvc": "Which MSVC: locked, installed, or a folder with VC/ and Windows Kits/. Default: "
+    "msvc": "Which MSVC: locked, installed, or a directory with VC/ and Windows Kits/. Default: "
     "MATCHFORGE_MSVC, else an installed one that fits, else locked."
 }
 SELECTION_HELP = {
@@ -12,9 +12,9 @@ SELECTION_HELP = {
     "toolchain": "What to build it with. Default: one that fits this machine.",
     "python": "The wheel's Python version. Default: the running one, if the toolchain has it.",
     "arch": "GPU architectures, such as 8.6,9.0+PTX, or native. Default: the toolchain's.",
-    "source": "A named source, a local folder or archive, or NAME=PATH for a local copy of a named source.",
+    "source": "A named source, a local directory or archive, or NAME=PATH for a local copy of a named source.",
     "feature": "Switch a feature of the target: NAME, or NAME=off. May be repeated.",
-    "tensorrt": "A TensorRT folder or archive to use in place of the locked one.",
+    "tensorrt": "A TensorRT directory or archive to use in place of the locked one.",
     "build_number": "Tells a rebuild from what is already published. Default: the target's.",
     **MSVC_HELP,
 }
@@ -23,7 +23,7 @@ RUN_HELP = {
     "jobs": "Compile this many files at once. Default: by cores and memory.",
     "offline": "Download nothing.",
 }
-LICENSE_HELP = {"accept_licenses": "Accept the vendors' licences, as MATCHFORGE_ACCEPT_LICENSES=1 does."}
+LICENSE_HELP = {"accept_licenses": "Accept the vendors' licenses, as MATCHFORGE_ACCEPT_LICENSES=1 does."}
 ACTIVATION_HELP = {
     "toolchain": "The toolchain; `system` is what this machine has installed.",
     "uses": "Its optional components, such as cuda,cudnn. Default: CUDA, cuDNN and TensorRT.",
@@ -35,7 +35,7 @@ ACTIVATION_HELP = {
 
 def count(text: str, flag: str) -> int | None:
     if text and not (text.isascii() and text.isdigit() and len(text) <= 9):
-        raise BadInput(
+        raise UsageError(
             f"--{flag} takes a whole number of up to nine digits, not '{text[:40]}'.",
             f"For example: --{flag} 2",
         )

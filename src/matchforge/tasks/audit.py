@@ -3,8 +3,8 @@ from matchforge.tasks._command import Reply, command
 
 @command(
     help={
-        "file": "A wheel, a zip or tar archive, a folder, or one library.",
-        "artifact": "An artifact folder, to hold against its manifest.",
+        "file": "A wheel, a zip or tar archive, a directory, or one library.",
+        "artifact": "An artifact directory, to hold against its manifest.",
     }
 )
 def audit(file: str = "", artifact: str = "") -> Reply:

@@ -22,7 +22,7 @@ from matchforge.tasks._selection import (
         "store": "Download what this store has, and share the compiler cache there. Default: the pipeline's.",
         "bundle": "Take inputs from this file, which `fetch --bundle` wrote.",
         "executor": "Where the compile runs: host, docker, or wine for a Windows toolchain on Linux.",
-        "out": "The folder for artifact folders.",
+        "out": "The directory for artifact directories.",
         "require_gpu": "Fail if the smoke test stays pending.",
         "dry_run": "Print the plan, and download and run nothing.",
     },
@@ -79,11 +79,11 @@ def build(
 
 
 def _build_one(request: Request, options: Options, store: str) -> Reply:
-    from matchforge.build.memo import Memo
+    from matchforge.build.noop_cache import NoOpCache
 
     arguments = {**vars(request), **vars(options), "store": store}
     del arguments["compiler_cache"], arguments["source_store"]  # These are no flags.
-    memo = Memo(arguments)
+    memo = NoOpCache(arguments)
     if remembered := memo.recall():
         return _reply(remembered | {"downloaded": False})
 
@@ -98,19 +98,19 @@ def _build_one(request: Request, options: Options, store: str) -> Reply:
 def _build_matrix(
     request: Request, options: Options, store: str, pipeline: str, from_env: str, dry_run: bool
 ) -> Reply:
-    from matchforge.build.choose import Chooser
-    from matchforge.release import report, run
-    from matchforge.release.select import select
+    from matchforge.build.resolver import Resolver
+    from matchforge.release import run
+    from matchforge.release.matrix import select_entries
 
-    chooser = Chooser(bundle=options.bundle, offline=options.offline, executor=options.executor)
-    cells, own_store = select(request, pipeline, from_env, chooser)
+    chooser = Resolver(bundle=options.bundle, offline=options.offline, executor=options.executor)
+    entries, own_store = select_entries(request, pipeline, from_env, chooser)
     if dry_run:
-        return Reply(*report.dry_run(cells, listed=bool(pipeline)))
-    runner = run.Runner(options, store or own_store)
+        return Reply(*run.dry_run(entries, listed=bool(pipeline)))
+    runner = run.MatrixRunner(options, store or own_store)
     if not pipeline:
-        return _reply(report.build_json(runner.run_one(cells[0])))
-    results = runner.run_all(cells)
-    return Reply(report.results_json(results), run.results_table(results), run.exit_code(results))
+        return _reply(run.build_json(runner.run_one(entries[0])))
+    results = runner.run_all(entries)
+    return Reply(run.results_json(results), run.results_table(results), run.exit_code(results))
 
 
 def _reply(built: dict[str, Any]) -> Reply:

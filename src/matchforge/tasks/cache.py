@@ -1,6 +1,6 @@
 from matchforge.console import table
-from matchforge.errors import BadInput
-from matchforge.places import cache_dir
+from matchforge.errors import UsageError
+from matchforge.paths import cache_dir
 from matchforge.tasks._command import Reply, command
 from matchforge.tasks._selection import count
 
@@ -18,7 +18,7 @@ def cache(prune: bool = False, days: str = "") -> Reply:
     from matchforge.release import prune as pruning
 
     if (kept := count(days, "days")) is not None and not prune:
-        raise BadInput(
+        raise UsageError(
             "--days does nothing without --prune.", f"Run `matchforge cache --prune --days {days}`."
         )
     before = sizes = pruning.sizes()

@@ -1,4 +1,4 @@
-from matchforge.errors import Incompatible
+from matchforge.errors import IncompatibleError
 from matchforge.tasks._command import Reply, command
 
 
@@ -38,7 +38,7 @@ def check(
     from dataclasses import asdict
 
     from matchforge import api
-    from matchforge.compat.check import Report, describe
+    from matchforge.compat.check import Report, describe_report
 
     result = api.check(
         target,
@@ -55,5 +55,5 @@ def check(
         python=python,
         torch=torch,
     )
-    text = describe(Report(result.verdict, result.conflicts), result.toolchains)
-    return Reply(asdict(result), text, Incompatible.exit_code if result.verdict == "refuse" else 0)
+    text = describe_report(Report(result.verdict, result.conflicts), result.toolchains)
+    return Reply(asdict(result), text, IncompatibleError.exit_code if result.verdict == "refuse" else 0)

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from matchforge.errors import BadInput, MachineLacks
+from matchforge.errors import PrerequisiteError, UsageError
 from matchforge.tasks._command import Reply, command
 
 
@@ -13,13 +13,14 @@ from matchforge.tasks._command import Reply, command
 )
 def doctor(save: str = "", package: str = "", interpreter: str = "") -> Reply:
     """Report this machine's GPUs, toolkits and faults. It changes nothing."""
-    from matchforge.diagnose.doctor import examine
-    from matchforge.diagnose.doctor_text import render
+    from matchforge.diagnose.doctor import describe_examination, examine
 
     if save and Path(save).is_dir():
-        raise BadInput(f"--save takes a file, and {save} is a folder.", "For example: --save machine.json")
+        raise UsageError(
+            f"--save takes a file, and {save} is a directory.", "For example: --save machine.json"
+        )
     examination = examine(Path(interpreter) if interpreter else None, package)
     if save:
         examination.machine.write(Path(save))
-    exit_code = MachineLacks.exit_code if examination.package_fails else 0
-    return Reply(examination.data(), render(examination), exit_code)
+    exit_code = PrerequisiteError.exit_code if examination.package_fails else 0
+    return Reply(examination.data(), describe_examination(examination), exit_code)

@@ -22,7 +22,7 @@ def env(
 ) -> Reply:
     """Print what puts a toolchain in reach, for a shell or an IDE."""
     from matchforge.build.find_msvc import choose_msvc
-    from matchforge.build.system import usable_toolchain
+    from matchforge.build.system_toolchain import usable_toolchain
     from matchforge.toolchain.activation import activate
     from matchforge.toolchain.shells import writer
 

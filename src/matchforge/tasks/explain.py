@@ -1,7 +1,7 @@
 import sys
 from pathlib import Path
 
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 from matchforge.tasks._command import Reply, command
 
 
@@ -15,12 +15,12 @@ def explain(log: str = "", encoding: str = "") -> Reply:
     """Say why a build or an import failed, likeliest cause first."""
     from dataclasses import asdict
 
-    from matchforge.diagnose.explain import describe, explain_file, explain_stream
+    from matchforge.diagnose.explain import describe_findings, explain_file, explain_stream
 
     if not log and (sys.stdin is None or sys.stdin.isatty()):
-        raise BadInput("There is no log to read.", "Give --log FILE, or pipe the log in.")
+        raise UsageError("There is no log to read.", "Give --log FILE, or pipe the log in.")
     if log in ("", "-"):
         findings = explain_stream(sys.stdin.buffer, encoding)
     else:
         findings = explain_file(Path(log), encoding)
-    return Reply({"findings": [asdict(finding) for finding in findings]}, describe(findings))
+    return Reply({"findings": [asdict(finding) for finding in findings]}, describe_findings(findings))

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 from matchforge.build.request import Options, Request, default_msvc
-from matchforge.errors import BadInput
-from matchforge.places import user_path
+from matchforge.errors import UsageError
+from matchforge.paths import user_path
 from matchforge.tasks._command import Reply, command, required
 from matchforge.tasks._selection import LICENSE_HELP, PIPELINE_HELP, SELECTION_HELP, TARGET_EXAMPLE, count
 
@@ -49,19 +49,19 @@ def fetch(
         build_number=count(build_number, "build-number"),
         msvc=msvc or default_msvc(),
     )
-    from matchforge.build.choose import Chooser
+    from matchforge.build.resolver import Resolver
     from matchforge.inputs.bundle import write_bundle
-    from matchforge.release.select import select
-    from matchforge.release.stock import fetch_cells, fetch_toolchain
+    from matchforge.release.matrix import select_entries
+    from matchforge.release.prefetch import fetch_entries, fetch_toolchain
 
     if (path := user_path(bundle) if bundle else None) and path.is_dir():
-        raise BadInput(f"--bundle {bundle} is a folder.", "Name a file, such as inputs.zip.")
+        raise UsageError(f"--bundle {bundle} is a directory.", "Name a file, such as inputs.zip.")
     options = Options(executor=executor, offline=offline, accept_licenses=accept_licenses)
     if target or pipeline:
         # The inputs may be for another machine, so a Visual Studio on this one does not count.
         request = replace(request, msvc=request.msvc or ("" if pipeline else "locked"))
-        cells, _ = select(request, pipeline, "", Chooser(offline=offline, executor=executor))
-        names, files = [cell.name for cell in cells if cell.plan], fetch_cells(cells, options)
+        entries, _ = select_entries(request, pipeline, "", Resolver(offline=offline, executor=executor))
+        names, files = [cell.name for cell in entries if cell.plan], fetch_entries(entries, options)
     else:
         names, files = [toolchain], fetch_toolchain(toolchain, python, options)
     if path:

@@ -6,7 +6,7 @@ from matchforge.tasks._selection import LICENSE_HELP
     help={
         "toolchain": "The toolchain that the image holds.",
         "kind": "docker, packer, or host for the scripts that set up a Windows machine by hand.",
-        "render": "Only write the files, into this folder. Downloads nothing and needs no licence.",
+        "render": "Only write the files, into this directory. Downloads nothing and needs no license.",
         "python": "The Python versions to hold, such as 3.11,3.12. Default: all of the toolchain's.",
         "uses": "The optional components to hold, such as cuda,cudnn, or none. Default: all.",
         "base": "docker: the base image. Default: `images.base` in the settings, else the shipped one.",
@@ -15,7 +15,7 @@ from matchforge.tasks._selection import LICENSE_HELP
         "source": "packer: amazon-ebs (the default), or machine for one of your own, over WinRM.",
         "var": "packer: set a variable of the template, as NAME=VALUE. May be repeated.",
         "driver": "packer, host: NVIDIA's driver installer. It is locked, so it is needed only once.",
-        "out": "packer: the folder whose images/ gets the record and the log.",
+        "out": "packer: the directory whose images/ gets the record and the log.",
         **LICENSE_HELP,
     },
     iterable=["var"],
@@ -37,9 +37,9 @@ def image(
 ) -> Reply:
     """Put a locked toolchain in a container image or a machine image."""
     required(toolchain, "toolchain", "windows-cuda12")
-    from matchforge.images.make import Order, make_image
+    from matchforge.images.make import ImageRequest, make_image
 
-    order = Order(
+    order = ImageRequest(
         toolchain=toolchain,
         kind=kind,
         render=render,

@@ -2,7 +2,8 @@ from matchforge.tasks._command import Reply, command
 
 
 @command(
-    name="list", help={"store": "List what is published there: a folder, s3://bucket/prefix or https://..."}
+    name="list",
+    help={"store": "List what is published there: a directory, s3://bucket/prefix or https://..."},
 )
 def list_names(store: str = "") -> Reply:
     """Show the targets, toolchains and pipelines, or a store's releases."""

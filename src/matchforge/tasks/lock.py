@@ -10,9 +10,11 @@ from matchforge.tasks._command import Reply, command
 )
 def lock(target: str = "", toolchain: str = "", refresh: bool = False) -> Reply:
     """Pin every input that the specs ask for."""
-    from matchforge.build.relock import relock
+    from matchforge.build.lock import update_locks
 
-    changes = {path: lines for path, lines in relock(target, toolchain, refresh=refresh).items() if lines}
+    changes = {
+        path: lines for path, lines in update_locks(target, toolchain, refresh=refresh).items() if lines
+    }
     text = "\n".join(
         f"{path}\n" + "\n".join(f"  {line}" for line in lines) for path, lines in changes.items()
     )

@@ -14,12 +14,14 @@ logger = logging.getLogger(__name__)
 )
 def matrix(pipeline: str = "", store: str = "") -> Reply:
     """List the cells of a pipeline that are not published yet, as jobs for GitHub Actions."""
-    from matchforge.build.choose import Chooser
+    from matchforge.build.resolver import Resolver
     from matchforge.release import github
-    from matchforge.release.cells import plan_pipeline
+    from matchforge.release.matrix import plan_pipeline
 
-    cells, own_store = plan_pipeline(required(pipeline, "pipeline", "release"), Chooser(), resolve_msvc=False)
-    jobs, table = github.matrix(cells, store or own_store)
+    entries, own_store = plan_pipeline(
+        required(pipeline, "pipeline", "release"), Resolver(), resolve_msvc=False
+    )
+    jobs, table = github.matrix(entries, store or own_store)
     github.summarize(table)
     logger.info(table)
     # GitHub would take any other key for an axis.

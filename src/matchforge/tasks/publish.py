@@ -4,9 +4,9 @@ from matchforge.tasks._command import Reply, command, required
 
 @command(
     help={
-        "artifact": "An artifact folder, or a folder that holds some. May be repeated.",
-        "store": "A folder or s3://bucket/prefix. Default: ./store, unless --index is given.",
-        "index": "The upload address of a private package index, which gets the wheels through twine.",
+        "artifact": "An artifact directory, or a directory that holds some. May be repeated.",
+        "store": "A directory or s3://bucket/prefix. Default: ./store, unless --index is given.",
+        "index": "The upload URL of a private package index, which gets the wheels through twine.",
         "untested": "Publish without a clean audit and a passed smoke test. The catalogue says so for good.",
         "sources": "Also keep the source inputs in the store, where `build --store` finds them.",
     },
@@ -36,18 +36,18 @@ def publish(
         "build-number": "Only this build of it.",
         "os": "Only the builds for linux, or for windows.",
         "reason": "Why. pip, uv and pull show it.",
-        "store": "A folder or s3://bucket/prefix. Default: ./store.",
+        "store": "A directory or s3://bucket/prefix. Default: ./store.",
     }
 )
 def yank(
     target: str = "", build_number: str = "", os: str = "", reason: str = "", store: str = "store"
 ) -> Reply:
     """Hide releases from pull, pip and uv, for good. Nothing is deleted."""
-    from matchforge.store import yank as yanking
+    from matchforge.store import publish as yanking
     from matchforge.store.open import open_store
-    from matchforge.store.wanted import Wanted
+    from matchforge.store.select import ReleaseSpecifier
 
-    wanted = Wanted.parse(required(target, "target", "NAME==1.2.0"), build_number)
+    wanted = ReleaseSpecifier.parse(required(target, "target", "NAME==1.2.0"), build_number)
     names = [
         release.name for release in yanking.yank(open_store(store), wanted, reason or "no reason given", os)
     ]

@@ -1,4 +1,4 @@
-from matchforge.errors import Failed
+from matchforge.errors import OperationError
 from matchforge.tasks._command import Reply, command, error_reply, required
 from matchforge.tasks._selection import count
 
@@ -7,12 +7,12 @@ from matchforge.tasks._selection import count
     help={
         "target": "NAME for the newest build that fits; NAME==VERSION or NAME==VERSION+VARIANT for that one.",
         "build-number": "Only this build of that version. With a variant, it takes even a yanked one.",
-        "store": "A folder, s3://bucket/prefix or https://host/path. Default: ./store.",
+        "store": "A directory, s3://bucket/prefix or https://host/path. Default: ./store.",
         "machine": "Choose for the machine on which `doctor --save` wrote this file.",
         "require": "A feature that the build must have, such as tensorrt. May be repeated.",
         "cpu": "Take a CPU build, although the machine has a GPU.",
         "sdk": "Take the libraries and headers for C++, not the wheel.",
-        "dest": "The folder to download into.",
+        "dest": "The directory to download into.",
         "runtime": "With --dest, add NVIDIA's libraries and all else that it needs, for use with no network.",
         "install": "Install the wheel and its runtime libraries, and run the smoke test there.",
         "interpreter": "The Python to choose and install for. Default: the one that runs matchforge.",
@@ -34,6 +34,7 @@ def pull(
 ) -> Reply:
     """Download or install the published build that fits a machine."""
     from matchforge import api
+    from matchforge.client.pull import NothingFitsError
 
     try:
         result = api.pull(
@@ -49,7 +50,7 @@ def pull(
             install=install,
             interpreter=interpreter,
         )
-    except api.NothingFits as error:
+    except NothingFitsError as error:
         reply = error_reply(error)
         rejected = [rejection._asdict() for rejection in error.rejected]
         return reply._replace(data={**reply.data, "files": [], "rejected": rejected})
@@ -62,5 +63,5 @@ def pull(
     if not record:
         return Reply({**data, "dir": dest}, f"{result.path}\n{result.next_step}".rstrip())
     text = f"installed {result.file.name}\nsmoke: {record.state}\n{record.reason}".rstrip()
-    exit_code = 0 if record.state == "passed" else Failed.exit_code
+    exit_code = 0 if record.state == "passed" else OperationError.exit_code
     return Reply({**data, "smoke": record.state, "reason": record.reason}, text, exit_code)

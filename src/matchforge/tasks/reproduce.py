@@ -1,6 +1,6 @@
 from matchforge.build.request import Options, Request, default_msvc
-from matchforge.errors import BadInput, Failed
-from matchforge.places import user_path
+from matchforge.errors import OperationError, UsageError
+from matchforge.paths import user_path
 from matchforge.tasks._command import Reply, command, required
 from matchforge.tasks._selection import LICENSE_HELP, RUN_HELP, SELECTION_HELP, TARGET_EXAMPLE, count
 
@@ -10,7 +10,7 @@ from matchforge.tasks._selection import LICENSE_HELP, RUN_HELP, SELECTION_HELP, 
         **SELECTION_HELP,
         **RUN_HELP,
         **LICENSE_HELP,
-        "artifact": "Build once, and compare with this artifact folder, which says what to build.",
+        "artifact": "Build once, and compare with this artifact directory, which says what to build.",
         "store": "Build once, and compare with what this store has under the same name.",
         "executor": "Where the second build runs: host or docker, or wine, which also runs the first.",
     },
@@ -47,21 +47,21 @@ def reproduce(
         build_number=count(build_number, "build-number"),
         msvc=msvc or default_msvc(),
     )
-    from matchforge.build.choose import Chooser
     from matchforge.build.plan import make_plan
+    from matchforge.build.resolver import Resolver
     from matchforge.release import reproduce as again
 
     if artifact and store:
-        raise BadInput("--artifact and --store each name what to compare with.", "Give one of them.")
-    folder = user_path(artifact) if artifact else None
-    chooser = Chooser(offline=offline, executor=executor)
-    plan = make_plan(chooser.choose(again.as_built(folder, request) if folder else request))
+        raise UsageError("--artifact and --store each name what to compare with.", "Give one of them.")
+    directory = user_path(artifact) if artifact else None
+    chooser = Resolver(offline=offline, executor=executor)
+    plan = make_plan(chooser.choose(again.as_built(directory, request) if directory else request))
     options = Options("", executor, count(jobs, "jobs") or 0, offline, accept_licenses, source_store=store)
-    result = again.reproduce(plan, options, folder, store)
+    result = again.reproduce(plan, options, directory, store)
     data = {
         "identical": not result.differences,
         "differences": [vars(difference) for difference in result.differences],
         "files": [file.model_dump(include={"name", "sha256", "size"}) for file in result.files],
         "dirs": result.folders,
     }
-    return Reply(data, str(result), Failed.exit_code if result.differences else 0)
+    return Reply(data, str(result), OperationError.exit_code if result.differences else 0)

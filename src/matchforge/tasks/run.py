@@ -1,7 +1,7 @@
 import sys
 
 from matchforge.build.request import default_msvc
-from matchforge.errors import BadInput
+from matchforge.errors import UsageError
 from matchforge.tasks._command import Reply, command, required
 from matchforge.tasks._selection import ACTIVATION_HELP
 
@@ -19,17 +19,16 @@ def run(
 ) -> Reply:
     """Run the command after `--` with a toolchain in reach."""
     from matchforge.build.find_msvc import choose_msvc
-    from matchforge.build.system import usable_toolchain
-    from matchforge.toolchain.activation import activate
-    from matchforge.toolchain.command import run_command
+    from matchforge.build.system_toolchain import usable_toolchain
+    from matchforge.toolchain.activation import activate, run_command
     from matchforge.wine.command import run_under_wine
 
     # Invoke's own copy of these words has lost their quoting.
     cut = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
     if not (argv := sys.argv[cut + 1 :]):
-        raise BadInput("There is no command to run.", "For example: run --toolchain NAME -- nvcc --version")
+        raise UsageError("There is no command to run.", "For example: run --toolchain NAME -- nvcc --version")
     if executor not in ("host", "wine"):
-        raise BadInput(f"`run` has no executor '{executor}'.", "Choose host or wine.")
+        raise UsageError(f"`run` has no executor '{executor}'.", "Choose host or wine.")
     chosen = usable_toolchain(required(toolchain, "toolchain", "system"))
     compiler = choose_msvc(chosen, msvc or default_msvc(), on_host=executor == "host")
     keep_stdout_clear = "--json" in sys.argv[:cut]

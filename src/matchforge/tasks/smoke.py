@@ -1,10 +1,10 @@
-from matchforge.errors import Failed, MachineLacks
+from matchforge.errors import OperationError, PrerequisiteError
 from matchforge.tasks._command import Reply, command, required
 
 
 @command(
     help={
-        "artifact": "The artifact folder that `build` printed, or a copy of it.",
+        "artifact": "The artifact directory that `build` printed, or a copy of it.",
         "interpreter": "The Python to test with. Default: the one that runs matchforge.",
         "require-gpu": "Exit with 4, not 0, where the test cannot run on this machine.",
         "installed": "Test the copy of the wheel that is installed for that Python, not a private one.",
@@ -20,14 +20,14 @@ def smoke(
     offline: bool = False,
     executor: str = "host",
 ) -> Reply:
-    """Test an artifact's files on this machine, and add the record to its folder."""
+    """Test an artifact's files on this machine, and add the record to its directory."""
     from matchforge import api
-    from matchforge.smoke.summary import summarize
+    from matchforge.smoke.record import summarize
 
     required(artifact, "artifact", "artifacts/FOLDER")
     record = api.smoke(
         artifact, interpreter=interpreter, installed=installed, offline=offline, executor=executor
     )
-    codes = {"failed": Failed.exit_code, "pending": MachineLacks.exit_code if require_gpu else 0}
+    codes = {"failed": OperationError.exit_code, "pending": PrerequisiteError.exit_code if require_gpu else 0}
     data = {"smoke": record.state, "record": record.model_dump(mode="json")}
     return Reply(data, summarize(record), codes.get(record.state, 0))

@@ -1,1 +1,1 @@
-"""A lock made real, and its environment."""
+"""Installs a locked toolchain, and builds its environment variables."""

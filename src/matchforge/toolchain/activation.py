@@ -2,27 +2,33 @@
 
 import logging
 import os
+import re
+import signal
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from matchforge.compat.versions import PRODUCTS
-from matchforge.errors import BadInput, MachineLacks, nearest
-from matchforge.places import HOST_OS
-from matchforge.spec.load import Loaded, locating_faults
+from matchforge import process
+from matchforge.errors import PrerequisiteError, UsageError, did_you_mean
+from matchforge.paths import HOST_OS
+from matchforge.spec.load import Loaded, locating_errors
 from matchforge.spec.toolchain import PYTHON, Toolchain
+from matchforge.toolchain.components import LockedComponent, locked_components, toolchain_context
+from matchforge.toolchain.directories import tools_dir
 from matchforge.toolchain.environment import (
     SEARCH_LISTS,
     Environment,
     clean_environment,
     environment,
+    find_program,
     require_host,
 )
 from matchforge.toolchain.import_libraries import make_import_libraries, run_tool
-from matchforge.toolchain.install import install, not_installed, require_licenses, tools_dir
-from matchforge.toolchain.locked import LockedComponent, locked_components, toolchain_context
+from matchforge.toolchain.install import install, not_installed, require_licenses
 from matchforge.toolchain.msvc import compiler_environment
 from matchforge.toolchain.portable_msvc import MsvcChoice
+from matchforge.versions import PRODUCTS
 
 logger = logging.getLogger(__name__)
 
@@ -49,14 +55,14 @@ def activate(
     """Install what is missing. `uses` lists optional components, in place of the usual ones."""
     spec = toolchain.spec
     require_host(toolchain)
-    with locating_faults(toolchain):
+    with locating_errors(toolchain):
         components = [found for found in choose_components(toolchain, uses, msvc) if found.name != PYTHON]
         context = toolchain_context(spec, spec.pythons[0])
         tools = environment(components, context, tools_dir().as_posix(), msvc.posix_directory if msvc else "")
     require_licenses(not_installed(components), accept_licenses)
     try:
         tools = tools.joined(compiler_environment(components, spec.msvc))
-    except MachineLacks as lack:  # A program that only loads CUDA's DLLs needs no compiler.
+    except PrerequisiteError as lack:  # A program that only loads CUDA's DLLs needs no compiler.
         logger.warning(f"going on with no compiler. {lack}")
         tools = tools.without("CC", "CXX", "DISTUTILS_USE_SDK")
     install(components, offline=offline)
@@ -72,8 +78,8 @@ def choose_components(
     named = uses.replace(",", " ").split()
     optional = [name for name, component in toolchain.spec.components.items() if component.optional]
     if unknown := [name for name in named if name not in optional]:
-        raise BadInput(
-            f"{toolchain.name} has no optional component '{unknown[0]}'.", nearest(unknown[0], optional)
+        raise UsageError(
+            f"{toolchain.name} has no optional component '{unknown[0]}'.", did_you_mean(unknown[0], optional)
         )
     found = locked_components(toolchain, toolchain.spec.pythons[0], named or tuple(PRODUCTS), msvc)
     return [c for c in found if named or not _is_on_request(c)]
@@ -98,7 +104,8 @@ def _for_people(tools: Environment) -> Activation:
     else:
         lists |= {"PATH": list(tools.path), "LD_LIBRARY_PATH": list(tools.libraries)}
     present = {
-        name: [os.path.normpath(f) for f in folders if os.path.isdir(f)] for name, folders in lists.items()
+        name: [os.path.normpath(f) for f in directories if os.path.isdir(f)]
+        for name, directories in lists.items()
     }
     return Activation(
         variables, {name: list(dict.fromkeys(found)) for name, found in present.items() if found}
@@ -108,3 +115,39 @@ def _for_people(tools: Environment) -> Activation:
 def _native(value: str) -> str:
     """cmd reads a forward slash as the start of an option."""
     return value.replace("/", "\\") if HOST_OS == "windows" and value[1:3] == ":/" else value
+
+
+def run_command(argv: Sequence[str], activation: Activation, *, keep_stdout_clear: bool = False) -> int:
+    """Its exit code, as a shell would report it."""
+    env = {**os.environ, **activation.over(os.environ)}
+    if not (program := find_program(argv[0], env)):
+        raise PrerequisiteError(
+            f"There is no program '{argv[0]}' in the toolchain or on PATH.", "Check its name."
+        )
+    if os.name == "nt":
+        require_plain_arguments(program, argv[1:])
+    return run_attached([program, *argv[1:]], env, keep_stdout_clear)
+
+
+def run_attached(argv: Sequence[str], env: Mapping[str, str], keep_stdout_clear: bool) -> int:
+    # Ctrl-C reaches the command from the terminal. It decides whether that ends it, as a debugger must.
+    previous = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        code = process.attach(argv, env=env, stdout=sys.stderr if keep_stdout_clear else None)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if os.name == "nt":  # Python can only exit with a signed number.
+        return code - (1 << 32) if code >= 1 << 31 else code
+    return 128 - code if code < 0 else code
+
+
+def require_plain_arguments(script: str, arguments: Sequence[str]) -> None:
+    """Windows hands a batch file's arguments to cmd, which would expand or run these."""
+    if not script.lower().endswith((".bat", ".cmd")):
+        return
+    for argument in arguments:
+        if found := re.search(r'["%&<>^|\r\n]', argument):
+            raise UsageError(
+                f"{os.path.basename(script)} is a batch file, which cannot take {found[0]!r} as text.",
+                "Run the program that it starts, or pass the value in a variable.",
+            )

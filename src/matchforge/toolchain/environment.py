@@ -4,12 +4,12 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from matchforge.errors import MachineLacks
-from matchforge.places import HOST_OS
+from matchforge.errors import PrerequisiteError
+from matchforge.paths import HOST_OS
 from matchforge.spec.load import Loaded
 from matchforge.spec.template import Context, render
 from matchforge.spec.toolchain import Toolchain
-from matchforge.toolchain.locked import LockedComponent
+from matchforge.toolchain.components import LockedComponent
 from matchforge.toolchain.portable_msvc import MSVC
 
 # What Windows programs cannot start without. Nothing else of the caller's environment reaches a build.
@@ -40,7 +40,7 @@ class Environment:
     libraries: tuple[str, ...]
 
     def joined(self, other: "Environment") -> "Environment":
-        """With the variables of `other` on top, and its folders after these."""
+        """With the variables of `other` on top, and its directories after these."""
         both = [name for name in SEARCH_LISTS if name in self.variables and name in other.variables]
         lists = {name: f"{self.variables[name]};{other.variables[name]}" for name in both}
         variables = {**self.variables, **other.variables, **lists}
@@ -53,19 +53,21 @@ class Environment:
 def require_host(toolchain: Loaded[Toolchain]) -> None:
     if toolchain.spec.runs_on != HOST_OS:
         wine = "Pass --executor wine, or use" if HOST_OS == "linux" else "Use"
-        raise MachineLacks(
+        raise PrerequisiteError(
             f"{toolchain.name} runs on {toolchain.spec.runs_on.title()}, and this machine does not.",
             f"{wine} such a machine. Here, --dry-run shows a build and `fetch --bundle` gathers its inputs.",
         )
 
 
 def find_program(name: str, env: Mapping[str, str]) -> str | None:
-    """On the PATH of `env` alone. Windows would search our own, and `shutil.which` the current folder."""
-    folders = [""] if os.path.dirname(name) else filter(None, env.get("PATH", "").split(os.pathsep))
+    """On the PATH of `env` alone. Windows would search our own, and `shutil.which` the current directory."""
+    directories = [""] if os.path.dirname(name) else filter(None, env.get("PATH", "").split(os.pathsep))
     suffixes = [""]
     if HOST_OS == "windows" and not name.lower().endswith(PROGRAM_SUFFIXES):
         suffixes = list(PROGRAM_SUFFIXES)
-    paths = (os.path.join(folder.strip('"'), name + suffix) for folder in folders for suffix in suffixes)
+    paths = (
+        os.path.join(directory.strip('"'), name + suffix) for directory in directories for suffix in suffixes
+    )
     return next((os.path.abspath(p) for p in paths if os.path.isfile(p) and os.access(p, os.X_OK)), None)
 
 
@@ -90,15 +92,15 @@ def environment(
         for name, text in component.spec.env.items():
             earlier = [variables[name]] if name in SEARCH_LISTS and name in variables else []
             variables[name] = ";".join([render(text, own), *earlier])
-        path[:0] = [f"{prefix}/{folder}".removesuffix("/.") for folder in component.spec.path]
-        libraries[:0] = [f"{prefix}/{folder}" for folder in component.spec.libraries]
+        path[:0] = [f"{prefix}/{directory}".removesuffix("/.") for directory in component.spec.path]
+        libraries[:0] = [f"{prefix}/{directory}" for directory in component.spec.libraries]
     return Environment(variables, tuple(path), tuple(libraries))
 
 
 def clean_environment(toolchain: Environment) -> dict[str, str]:
     """A process environment for this machine in which only the toolchain can be found."""
     basics = {name: os.environ[name] for name in _WINDOWS_BASICS if os.name == "nt" and name in os.environ}
-    folders = list(toolchain.path)
+    directories = list(toolchain.path)
     if root := basics.get("SYSTEMROOT"):
-        folders += [*toolchain.libraries, f"{root}/System32", root]
-    return {**basics, **toolchain.variables, "PATH": os.pathsep.join(map(os.path.normpath, folders))}
+        directories += [*toolchain.libraries, f"{root}/System32", root]
+    return {**basics, **toolchain.variables, "PATH": os.pathsep.join(map(os.path.normpath, directories))}

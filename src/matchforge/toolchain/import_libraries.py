@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from matchforge import process
-from matchforge.errors import MachineLacks
+from matchforge.errors import PrerequisiteError
 from matchforge.files import locked, remove
+from matchforge.toolchain.components import LockedComponent
+from matchforge.toolchain.directories import tools_dir
 from matchforge.toolchain.environment import find_program
-from matchforge.toolchain.folders import tools_dir
 from matchforge.toolchain.inventory import add_to_inventory
-from matchforge.toolchain.locked import LockedComponent
 
 RunTool = Callable[[Sequence[str], Path], object]  # runs a program of the toolchain in a directory
 
@@ -36,7 +36,7 @@ def library_name(dll: str) -> str:
 def run_tool(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
     """A RunTool for this machine."""
     if not (program := find_program(argv[0], env)):
-        raise MachineLacks(f"The toolchain has no {argv[0]}.", "Import libraries need MSVC.")
+        raise PrerequisiteError(f"The toolchain has no {argv[0]}.", "Import libraries need MSVC.")
     process.capture([program, *argv[1:]], cwd=cwd, env=env)
 
 

@@ -1,4 +1,4 @@
-"""Makes locked components real: each in a private folder, with no administrator."""
+"""Makes locked components real: each in a private directory, with no administrator."""
 
 import logging
 import os
@@ -7,24 +7,24 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from matchforge.errors import BadInput, Failed, MachineLacks
-from matchforge.files import hash_data, hash_file, locked, remove, replacing, write_atomic
+from matchforge.errors import OperationError, PrerequisiteError, UsageError
+from matchforge.files import atomic_path, hash_data, hash_file, locked, remove, write_atomic
 from matchforge.inputs import conda
+from matchforge.inputs.cache import hold_cache
 from matchforge.inputs.fetch import fetch
-from matchforge.inputs.lease import hold_cache
-from matchforge.places import HOST_OS
+from matchforge.paths import HOST_OS
 from matchforge.source_tree import changed_since_planning, copy_tree
 from matchforge.spec.load import load_toolchain
 from matchforge.spec.lock import Input
 from matchforge.spec.toolchain import SEVEN_ZIP, Download
-from matchforge.toolchain.folders import make_private, tools_dir
+from matchforge.toolchain.components import LockedComponent, locked_components
+from matchforge.toolchain.directories import make_private, tools_dir
 from matchforge.toolchain.inventory import differs_from_packages, find_damage, has_inventory
-from matchforge.toolchain.locked import LockedComponent, locked_components
 from matchforge.toolchain.unpacking import needs_seven_zip, unpack_download
 
 logger = logging.getLogger(__name__)
 
-# Written last. conda packages embed their path, so a folder cannot be made elsewhere and then renamed.
+# Written last. conda packages embed their path, so a directory cannot be made elsewhere and then renamed.
 COMPLETE = ".complete"
 
 
@@ -36,8 +36,8 @@ def require_licenses(components: Iterable[LockedComponent], accepted: bool) -> N
     terms_of_each = ((component.spec.license, *component.further_licenses) for component in components)
     licenses = dict.fromkeys(terms for group in terms_of_each for terms in group if terms)
     if licenses and not accepted and os.environ.get("MATCHFORGE_ACCEPT_LICENSES") != "1":
-        raise BadInput(
-            "These vendor licences need your acceptance:\n"
+        raise UsageError(
+            "These vendor licenses need your acceptance:\n"
             + "\n".join(f"  {terms.name}  {terms.url or ''}".rstrip() for terms in licenses),
             "Read them, then pass --accept-licenses or set MATCHFORGE_ACCEPT_LICENSES=1.",
         )
@@ -80,27 +80,27 @@ def require_undamaged(components: Iterable[LockedComponent]) -> None:
             with locked(prefix):
                 damage = find_damage(prefix, allow_new=True)
             if damage:
-                raise Failed(
+                raise OperationError(
                     f"The toolchain changed during the build: in {prefix}, {damage}.",
                     "Run the build again, which installs it afresh. A step must not change its tools.",
                 )
 
 
-def kept_folder(kind: str, key: object, fill: Callable[[Path], None]) -> Path:
-    """A folder of the cache that is filled once, and pruned with the toolchains."""
+def cached_directory(kind: str, key: object, fill: Callable[[Path], None]) -> Path:
+    """A directory of the cache that is filled once, and pruned with the toolchains."""
     hold_cache()
-    folder = tools_dir() / f"{kind}-{hash_data(key)[:12]}"
-    with locked(folder):
-        if not (folder / COMPLETE).is_file():
-            with replacing(folder) as draft:
+    directory = tools_dir() / f"{kind}-{hash_data(key)[:12]}"
+    with locked(directory):
+        if not (directory / COMPLETE).is_file():
+            with atomic_path(directory) as draft:
                 draft.mkdir()
                 fill(draft)
                 (draft / COMPLETE).touch()
-        os.utime(folder)
-    return folder
+        os.utime(directory)
+    return directory
 
 
-def place(
+def extract_input(
     download: Download, source: Path, root: Path, seven_zip: Path | None = None, *, for_windows: bool = False
 ) -> None:
     """Put one input where its spec says, under `root`. One that the user gave must still have its hash."""
@@ -141,7 +141,7 @@ def _any_seven_zip(source: Path) -> Path:
         install(own)
         if program := _seven_zip_in(own, {}):
             return program
-    raise MachineLacks(f"{source.name} needs 7-Zip to be opened.", "Install 7-Zip, and put 7z on PATH.")
+    raise PrerequisiteError(f"{source.name} needs 7-Zip to be opened.", "Install 7-Zip, and put 7z on PATH.")
 
 
 def _is_complete(prefix: Path) -> bool:
@@ -165,7 +165,7 @@ def _install_one(
             # Its files are hard links to unpacked packages, so damage to an earlier copy is in those too.
             remove(prefix / COMPLETE)
             conda.forget_unpacked(package for _, package in differs_from_packages(prefix))
-        raise Failed(f"In {prefix}, {damage} as it was installed.", "Check the disk, and run again.")
+        raise OperationError(f"In {prefix}, {damage} as it was installed.", "Check the disk, and run again.")
 
 
 def lay_out(
@@ -175,12 +175,14 @@ def lay_out(
     final_prefix: str | None = None,
     seven_zip: Path | None = None,
 ) -> None:
-    """Make a component's folder. `final_prefix` is where it will be used, if that is in an image."""
+    """Make a component's directory. `final_prefix` is where it will be used, if that is in an image."""
     prefix.mkdir()
     if component.packages:
         conda.install([paths[package] for package in component.packages], prefix, component.os, final_prefix)
     for download in component.files:
-        place(download, paths[download.identity()], prefix, seven_zip, for_windows=component.os == "windows")
+        extract_input(
+            download, paths[download.identity()], prefix, seven_zip, for_windows=component.os == "windows"
+        )
     for name, text in component.spec.write.items():
         write_atomic(prefix / name, text)
     for pattern in component.spec.remove:

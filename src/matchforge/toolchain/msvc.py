@@ -11,10 +11,10 @@ from pathlib import Path, PureWindowsPath
 from tempfile import gettempdir
 
 from matchforge import process
-from matchforge.errors import MachineLacks
-from matchforge.spec.template import Version
+from matchforge.errors import PrerequisiteError
+from matchforge.toolchain.components import LockedComponent
 from matchforge.toolchain.environment import SEARCH_LISTS, Environment, clean_environment, find_program
-from matchforge.toolchain.locked import LockedComponent
+from matchforge.versions import Version
 
 logger = logging.getLogger(__name__)
 
@@ -68,9 +68,9 @@ def _registered() -> list[Toolset]:
         access = winreg.KEY_READ | winreg.KEY_WOW64_32KEY
         with suppress(OSError), winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, _OLD_STUDIOS, 0, access) as key:
             for index in range(winreg.QueryInfoKey(key)[1]):
-                version, folder, _ = winreg.EnumValue(key, index)
-                if _is_old(version) and any(Path(folder).glob("bin/*amd64/cl.exe")):
-                    found.append(Toolset(version, Path(folder).parent))
+                version, directory, _ = winreg.EnumValue(key, index)
+                if _is_old(version) and any(Path(directory).glob("bin/*amd64/cl.exe")):
+                    found.append(Toolset(version, Path(directory).parent))
     return found
 
 
@@ -95,7 +95,7 @@ def compiler_environment(components: Sequence[LockedComponent], version: str | N
             if toolset := next((found for found in toolsets if is_release(found.version, version)), None):
                 return _checked(toolset, studio.sdk, _how_to_install(component))
             has = ", ".join(found.version for found in toolsets) or "none"
-            raise MachineLacks(
+            raise PrerequisiteError(
                 f"MSVC {version} is not installed; this machine has {has}.", _how_to_install(component)
             )
     return Environment({}, (), ())
@@ -120,7 +120,7 @@ def _checked(toolset: Toolset, sdk: str | None, fix: str) -> Environment:
     arguments = " ".join(_arguments_for(toolset, sdk))
     after, said = _call(arguments, before)
     if lacking := _lacking(after, toolset, sdk):
-        raise MachineLacks(f'"{toolset.script}" {arguments} did not set up {lacking}:\n{said}', fix)
+        raise PrerequisiteError(f'"{toolset.script}" {arguments} did not set up {lacking}:\n{said}', fix)
     return added_by_vcvars(before, after)
 
 
@@ -147,9 +147,11 @@ def parse_variables(listing: str) -> dict[str, str]:
 
 
 def added_by_vcvars(before: Mapping[str, str], after: Mapping[str, str]) -> Environment:
-    """The variables and the folders on PATH that the script added."""
+    """The variables and the directories on PATH that the script added."""
     known = before["PATH"].lower().split(";")
-    path = [folder for folder in after["PATH"].split(";") if folder and folder.lower() not in known]
+    path = [
+        directory for directory in after["PATH"].split(";") if directory and directory.lower() not in known
+    ]
     variables = {}
     for name, value in after.items():
         is_internal = name.startswith("_") or name in ("PATH", "PROMPT", SCRIPT_VARIABLE)
@@ -188,6 +190,8 @@ def _lacking(env: Mapping[str, str], toolset: Toolset, sdk: str | None) -> str |
         return f"MSVC {toolset.version}"
     if wrong := wrong_version(env, toolset.version, sdk):
         return wrong
-    if not any(Path(folder, "Windows.h").is_file() for folder in env["INCLUDE"].split(";") if folder):
+    if not any(
+        Path(directory, "Windows.h").is_file() for directory in env["INCLUDE"].split(";") if directory
+    ):
         return f"the Windows SDK {sdk}" if sdk else "a Windows SDK"
     return None

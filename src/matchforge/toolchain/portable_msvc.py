@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from matchforge.spec.lock import Input
-from matchforge.spec.template import Context, Version, expand, holds
+from matchforge.spec.template import Context, evaluate, expand
 from matchforge.spec.toolchain import Component, Payloads
+from matchforge.versions import Version
 
 MSVC = "<msvc>"  # In a plan, this stands for the user's directory, whose path must not enter the key.
 KITS = "Windows Kits/10"
@@ -54,7 +55,7 @@ def payloads_of(component: Component, context: Context) -> Payloads | None:
     )
     same_sdk = studio.sdk in (None, payloads.sdk)
     has_all_parts = set(expand(studio.add, context)) <= set(payloads.provides)
-    installers = [file.sha256 for file in component.files if holds(file.when, context)]
+    installers = [file.sha256 for file in component.files if evaluate(file.when, context)]
     if installers != [payloads.installer]:  # A toolchain that extends this one has pinned another release.
         return None
     return payloads if same_toolset and same_sdk and has_all_parts else None

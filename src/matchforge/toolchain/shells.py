@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator
 
-from matchforge.errors import BadInput, nearest
+from matchforge.errors import UsageError, did_you_mean
 from matchforge.toolchain.activation import Activation
 
 Writer = Callable[[Activation], Iterator[str]]
@@ -14,28 +14,30 @@ Writer = Callable[[Activation], Iterator[str]]
 def _sh(activation: Activation) -> Iterator[str]:
     for name, value in activation.variables.items():
         yield f"export {_sh_name(name)}={shlex.quote(value)}"
-    for name, folders in activation.folders.items():
+    for name, directories in activation.folders.items():
         separator = ":" if name == "PATH" else os.pathsep
         if name == "PATH":  # Git Bash spells C:\x as /c/x in this variable alone.
-            folders = [_git_bash(folder) if os.name == "nt" else folder for folder in folders]
-        yield f'export {name}={shlex.quote(separator.join(folders))}"${{{name}:+{separator}${name}}}"'
+            directories = [
+                _git_bash(directory) if os.name == "nt" else directory for directory in directories
+            ]
+        yield f'export {name}={shlex.quote(separator.join(directories))}"${{{name}:+{separator}${name}}}"'
 
 
 def _sh_name(name: str) -> str:
     if not name.isidentifier():
-        raise BadInput(f"sh cannot set a variable named {name}.", "Rename it, or use `matchforge run`.")
+        raise UsageError(f"sh cannot set a variable named {name}.", "Rename it, or use `matchforge run`.")
     return name
 
 
-def _git_bash(folder: str) -> str:
-    return re.sub(r"^(\w):", lambda drive: f"/{drive[1].lower()}", folder).replace("\\", "/")
+def _git_bash(directory: str) -> str:
+    return re.sub(r"^(\w):", lambda drive: f"/{drive[1].lower()}", directory).replace("\\", "/")
 
 
 def _powershell(activation: Activation) -> Iterator[str]:
     for name, value in activation.variables.items():
         yield f"${{env:{name}}} = {_powershell_text(value)}"
-    for name, folders in activation.folders.items():
-        new = _powershell_text(os.pathsep.join(folders))
+    for name, directories in activation.folders.items():
+        new = _powershell_text(os.pathsep.join(directories))
         yield f"$env:{name} = (@(({new}), $env:{name}) | Where-Object {{ $_ }}) -join '{os.pathsep}'"
 
 
@@ -52,8 +54,8 @@ def _powershell_text(value: str) -> str:
 def _cmd(activation: Activation) -> Iterator[str]:
     for name, value in activation.variables.items():
         yield f'@set "{name}={_batch_text(name, value)}"'
-    for name, folders in activation.folders.items():
-        yield f'@set "{name}={_batch_text(name, ";".join(folders))};%{name}%"'
+    for name, directories in activation.folders.items():
+        yield f'@set "{name}={_batch_text(name, ";".join(directories))};%{name}%"'
 
 
 def _batch_text(name: str, value: str) -> str:
@@ -71,7 +73,7 @@ def _dotenv(activation: Activation) -> Iterator[str]:
 
 def _without(pattern: str, name: str, value: str, shell: str) -> str:
     if found := re.search(pattern, value):
-        raise BadInput(
+        raise UsageError(
             f"{name} holds {found[0]!r}, which {shell} would not keep.",
             "Use `matchforge run`, or another --shell.",
         )
@@ -83,5 +85,5 @@ _WRITERS: dict[str, Writer] = {"powershell": _powershell, "cmd": _cmd, "sh": _sh
 
 def writer(shell: str) -> Writer:
     if shell not in _WRITERS:
-        raise BadInput(f"There is no shell named '{shell}'.", nearest(shell, _WRITERS))
+        raise UsageError(f"There is no shell named '{shell}'.", did_you_mean(shell, _WRITERS))
     return _WRITERS[shell]

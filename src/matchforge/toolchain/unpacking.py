@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import gettempdir
 
 from matchforge import process
-from matchforge.errors import BadInput, Failed, MachineLacks
+from matchforge.archives.unpack import unpack
+from matchforge.errors import OperationError, PrerequisiteError, UsageError
 from matchforge.files import remove
-from matchforge.inputs.archives import unpack
-from matchforge.places import HOST_OS
+from matchforge.paths import HOST_OS
 from matchforge.spec.toolchain import Download
 
 _ANOTHER_INSTALL_IS_RUNNING = 1618
@@ -43,21 +43,21 @@ def unpack_download(download: Download, source: Path, dest: Path, seven_zip: Pat
         remove(scratch)
 
 
-def _open_msi(source: Path, folder: Path) -> None:
+def _open_msi(source: Path, directory: Path) -> None:
     """An administrative install only copies the files out, and needs no administrator."""
     if HOST_OS != "windows":
-        raise MachineLacks(f"{source.name} can be opened only on Windows.", "Use a zip or tar of it.")
+        raise PrerequisiteError(f"{source.name} can be opened only on Windows.", "Use a zip or tar of it.")
     msiexec = Path(os.environ["SYSTEMROOT"], "System32", "msiexec.exe")
     # msiexec reads its own command line, and wants the quotes after the equals sign.
     log = Path(gettempdir(), "matchforge-msiexec.log")
-    line = f'"{msiexec}" /a "{source}" /qn TARGETDIR="{folder}" /l*v "{log}"'
+    line = f'"{msiexec}" /a "{source}" /qn TARGETDIR="{directory}" /l*v "{log}"'
     for pause in (0, *_PAUSES):
         time.sleep(pause)
         if (code := process.capture(line, timeout=600, check=False).code) != _ANOTHER_INSTALL_IS_RUNNING:
             break
     if code:
         busy = code == _ANOTHER_INSTALL_IS_RUNNING
-        raise Failed(
+        raise OperationError(
             f"msiexec could not open {source.name}: it ended with code {code}.",
             "Wait for the other installation to end, and run again." if busy else f"{log} says why.",
         )
@@ -66,7 +66,7 @@ def _open_msi(source: Path, folder: Path) -> None:
 def _take(patterns: Sequence[str], scratch: Path, dest: Path, source: Path) -> None:
     matches = {pattern: sorted(scratch.glob(pattern)) if pattern else [scratch] for pattern in patterns}
     if absent := [pattern for pattern, paths in matches.items() if not paths]:
-        raise BadInput(f"{source.name} holds no {absent[0]}.", "Check its `take` and `subdir`.")
+        raise UsageError(f"{source.name} holds no {absent[0]}.", "Check its `take` and `subdir`.")
     for path in (path for paths in matches.values() for path in paths):
         if path.is_dir():
             shutil.copytree(path, dest, symlinks=True, dirs_exist_ok=True, copy_function=os.replace)

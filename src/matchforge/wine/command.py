@@ -4,14 +4,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from matchforge.errors import BadInput, MachineLacks
-from matchforge.spec.load import Loaded, locating_faults
+from matchforge.errors import PrerequisiteError, UsageError
+from matchforge.spec.load import Loaded, locating_errors
 from matchforge.spec.toolchain import Toolchain
-from matchforge.toolchain.activation import choose_components
-from matchforge.toolchain.command import require_plain_arguments, run_attached
+from matchforge.toolchain.activation import choose_components, require_plain_arguments, run_attached
+from matchforge.toolchain.components import toolchain_context
 from matchforge.toolchain.environment import Environment, environment
 from matchforge.toolchain.install import install, not_installed, require_licenses
-from matchforge.toolchain.locked import toolchain_context
 from matchforge.toolchain.portable_msvc import MsvcChoice
 from matchforge.wine.compiler_cache import CCACHE
 from matchforge.wine.install import require_supported
@@ -41,8 +40,8 @@ def run_under_wine(
     require_supported()
     spec = toolchain.spec
     if spec.runs_on != "windows":
-        raise BadInput(f"{toolchain.name} runs on Linux, and needs no Wine.", "Leave --executor out.")
-    with locating_faults(toolchain):
+        raise UsageError(f"{toolchain.name} runs on Linux, and needs no Wine.", "Leave --executor out.")
+    with locating_errors(toolchain):
         components = [found for found in choose_components(toolchain, uses, msvc) if found.name != CCACHE]
         tools = environment(components, toolchain_context(spec, spec.pythons[0]), TOOLS, MSVC)
     require_portable_msvc(toolchain, components)
@@ -55,7 +54,7 @@ def run_under_wine(
         cwd = prefix.windows_path(Path.cwd())
         program = prefix.find_program(argv[0], cwd, tools.path)
         if not program:
-            raise MachineLacks(
+            raise PrerequisiteError(
                 f"There is no Windows program '{argv[0]}' in the toolchain.", "Check its name."
             )
         require_plain_arguments(program, argv[1:])

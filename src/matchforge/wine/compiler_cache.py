@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 
 from matchforge.files import hash_file
+from matchforge.toolchain.directories import tools_dir
 from matchforge.toolchain.environment import Environment
-from matchforge.toolchain.install import kept_folder, tools_dir
+from matchforge.toolchain.install import cached_directory
 from matchforge.wine.install import executor_component
 from matchforge.wine.prefix import Prefix
 
@@ -22,7 +23,7 @@ def compiler_cache(prefix: Prefix, msvc: Environment, base: Path) -> Environment
         argv = ["cl", "/nologo", "/O1", "/MT", "/W3", "/we4013", "/Feccache.exe", prefix.windows_path(source)]
         prefix.capture(argv, directory, msvc.without("CL", "_CL_", "LINK", "_LINK_"))
 
-    launcher = kept_folder("wine-launcher", hash_file(source), compile_launcher)
+    launcher = cached_directory("wine-launcher", hash_file(source), compile_launcher)
     compiler = prefix.directory / "compiler"
     compiler.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-IS", str(script)])} "$@"\n')
     compiler.chmod(0o755)

@@ -9,14 +9,15 @@ from functools import cache
 from pathlib import Path
 
 from matchforge import process
-from matchforge.errors import MachineLacks, MatchforgeError
+from matchforge.errors import MatchforgeError, PrerequisiteError
 from matchforge.files import locked, remove
-from matchforge.places import HOST_OS
+from matchforge.paths import HOST_OS
 from matchforge.spec.load import load_executor
-from matchforge.spec.template import Version
-from matchforge.toolchain.install import install, tools_dir
+from matchforge.toolchain.components import LockedComponent, locked_components
+from matchforge.toolchain.directories import tools_dir
+from matchforge.toolchain.install import install
 from matchforge.toolchain.inventory import renew_inventory
-from matchforge.toolchain.locked import LockedComponent, locked_components
+from matchforge.versions import Version
 
 OLDEST = "10"  # In Wine 8, cmd's && does not stop at a failure.
 _LIBRARIES = "usr/lib/x86_64-linux-gnu"
@@ -36,7 +37,7 @@ def is_supported() -> bool:
 
 def require_supported() -> None:
     if not is_supported():
-        raise MachineLacks("--executor wine needs x86-64 Linux.", "On Windows, leave it out.")
+        raise PrerequisiteError("--executor wine needs x86-64 Linux.", "On Windows, leave it out.")
 
 
 def executor_component(name: str) -> LockedComponent:
@@ -77,7 +78,7 @@ def _own_wine() -> Wine | None:
     program = shutil.which(os.path.expanduser(asked) or "wine")
     wine = _inspect(Path(program).absolute()) if program else None
     if asked and not wine:
-        raise MachineLacks(
+        raise PrerequisiteError(
             f"MATCHFORGE_WINE is {asked}, which is not Wine {OLDEST} or later with a wineserver beside it.",
             "Correct it, or unset it to use the locked Wine.",
         )

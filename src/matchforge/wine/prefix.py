@@ -10,11 +10,11 @@ from itertools import product
 from pathlib import Path, PureWindowsPath
 
 from matchforge import process
-from matchforge.errors import Failed
+from matchforge.errors import OperationError
 from matchforge.files import find_ignoring_case, link_or_copy, remove
-from matchforge.places import cache_dir
+from matchforge.paths import cache_dir
 from matchforge.toolchain.environment import PROGRAM_SUFFIXES, Environment
-from matchforge.toolchain.install import kept_folder
+from matchforge.toolchain.install import cached_directory
 from matchforge.wine.install import Wine, provide_wine
 
 # Nothing may offer to download Mono or Gecko, write a menu or debug a crash.
@@ -85,11 +85,11 @@ class Prefix:
 
     def launch(self, argv: Sequence[str], cwd: str, environment: Environment) -> Launch:
         """`argv` and `cwd` are as Windows sees them."""
-        folders = (*environment.path, *environment.libraries)
+        directories = (*environment.path, *environment.libraries)
         variables = {
             **_TEMP,
             **environment.variables,
-            "PATH": ";".join(str(PureWindowsPath(it)) for it in folders),
+            "PATH": ";".join(str(PureWindowsPath(it)) for it in directories),
         }
         env = {f"WINE{name}" if name in _RENAMED else name: value for name, value in variables.items()}
         env.pop("TMPDIR", None)  # Debian's Wine aborts if it is set.
@@ -111,7 +111,7 @@ class Prefix:
             start.argv, cwd=start.cwd, env=start.env, timeout=timeout, check=False, tail=tail
         )
         if check and output.code:
-            raise Failed(f"{argv[0]} ended with code {output.code} under Wine:\n{output.complaint}")
+            raise OperationError(f"{argv[0]} ended with code {output.code} under Wine:\n{output.complaint}")
         return output
 
     @property
@@ -176,4 +176,6 @@ def _template(wine: Wine) -> Path:
         finally:
             prefix.stop()
 
-    return kept_folder("wine-prefix", [str(wine.loader), wine.version, wine.loader.stat().st_mtime], boot)
+    return cached_directory(
+        "wine-prefix", [str(wine.loader), wine.version, wine.loader.stat().st_mtime], boot
+    )

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from matchforge.errors import MachineLacks
+from matchforge.errors import PrerequisiteError
 from matchforge.spec.load import Loaded
 from matchforge.spec.toolchain import Toolchain
+from matchforge.toolchain.components import LockedComponent
+from matchforge.toolchain.directories import tools_dir
 from matchforge.toolchain.environment import Environment
 from matchforge.toolchain.import_libraries import make_import_libraries
-from matchforge.toolchain.install import tools_dir
-from matchforge.toolchain.locked import LockedComponent
 from matchforge.toolchain.portable_msvc import MsvcChoice
 from matchforge.wine.prefix import Prefix
 
@@ -18,7 +18,7 @@ TOOLS, MSVC = "T:", "M:"
 
 def require_portable_msvc(toolchain: Loaded[Toolchain], components: Sequence[LockedComponent]) -> None:
     if any(component.spec.visual_studio for component in components):
-        raise MachineLacks(
+        raise PrerequisiteError(
             f"MSVC {toolchain.spec.msvc} would come from an installed Visual Studio, and Wine has none.",
             "Pass --msvc FOLDER, with a copy of its VC/ and Windows Kits/; "
             "or --msvc locked, if the toolchain has `payloads` for that MSVC.",

@@ -101,7 +101,7 @@
   weight: 80
   match: ['The CUDA Toolkit (v[\d.]* )?directory .* does not exist']
   cause: MSBuild's CUDA integration does not find its toolkit, because CUDA_PATH_Vx_y is not set in this process.
-  fix: Open a new shell after installing CUDA, or name the folder with `-T cuda=PATH` or /p:CudaToolkitDir.
+  fix: Open a new shell after installing CUDA, or name the directory with `-T cuda=PATH` or /p:CudaToolkitDir.
   source: the message of CUDA's MSBuild targets
 
 - kind: sdk-path-wrong
@@ -120,7 +120,7 @@
     - 'Failed to find nvcc|Could not find `?nvcc|Specify CUDA_TOOLKIT_ROOT_DIR|nvcc (is )?not in path'
     - 'nvcc(\.exe)?\W* (is not recognized|不是内部或外部命令|(command )?not found)|No such file or directory: \S*nvcc'
   cleared_by: <finished>
-  cause: The build was not told where CUDA, cuDNN or TensorRT is, or that folder lacks the headers or libraries. Each is a separate package.
+  cause: The build was not told where CUDA, cuDNN or TensorRT is, or that directory lacks the headers or libraries. Each is a separate package.
   fix: Name the folders that hold include/ and lib/ (--cuda_home, --cudnn_home and --tensorrt_home, or CUDAToolkit_ROOT), or build in a locked toolchain. `matchforge doctor` lists what is installed.
   source: github.com/microsoft/onnxruntime/issues/1777; the messages of CMake and the compilers
 - kind: sdk-path-wrong
@@ -135,7 +135,7 @@
   with: 'CMake (Generate step failed|Error)|Configuring incomplete'
   cleared_by: 'Build files have been written'
   cause: CMake did not find CUDA, cuDNN or TensorRT where it looked.
-  fix: Name the folder that holds include/ and lib/, and configure in a fresh build folder, since CMake keeps NOTFOUND in its cache.
+  fix: Name the directory that holds include/ and lib/, and configure in a fresh build directory, since CMake keeps NOTFOUND in its cache.
   source: CMake's messages
 - kind: sdk-path-wrong
   weight: 82

@@ -42,7 +42,7 @@
     - 'Did you run .git submodule update'
     - 'FETCHCONTENT_FULLY_DISCONNECTED is set to true'
   cleared_by: <configured>
-  cause: A dependency's folder is empty, because the submodules or archives were never fetched. A source zip from GitHub has none.
+  cause: A dependency's directory is empty, because the submodules or archives were never fetched. A source zip from GitHub has none.
   fix: Run `git submodule update --init --recursive`, or supply that dependency's source.
   source: CMake's messages
 
@@ -84,7 +84,7 @@
     - 'Cannot connect to the Docker daemon|error during connect:|pull access denied for|manifest for \S+ not found|failed to resolve source metadata'
     - 'the --mount option requires BuildKit|dockerfile parse error'
   cause: The container engine could not be reached, or could not get the base image or store a layer.
-  fix: Check that the engine runs, that the image's name is right and that its disk has room; on Windows, keep the virus scanner out of its data folder.
+  fix: Check that the engine runs, that the image's name is right and that its disk has room; on Windows, keep the virus scanner out of its data directory.
   source: github.com/moby/moby/issues/32838
 - kind: image-build
   weight: 52

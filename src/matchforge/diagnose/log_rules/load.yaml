@@ -5,14 +5,14 @@
   library: 'zlibwapi(\.dll)?'
   match: ['zlibwapi\.dll.*(<error-126>|<error-193>)']
   cause: cuDNN 8.3 to 9.1 for Windows loads zlibwapi.dll, which it does not include, and no 64-bit one is in reach.
-  fix: Put a 64-bit zlibwapi.dll from a source that you trust in a folder on PATH, or move to cuDNN 9.2 or newer.
+  fix: Put a 64-bit zlibwapi.dll from a source that you trust in a directory on PATH, or move to cuDNN 9.2 or newer.
   source: github.com/microsoft/onnxruntime/issues/17510
 - kind: missing-zlibwapi
   weight: 91
   match: ['cudnn_cnn_(infer|train)64_8\.dll\W* (Error code (126|193)|or one of its dep)']
   without: 'which depends on'
   cause: cuDNN's main DLL loaded and its convolution DLL did not. That one alone needs zlibwapi.dll, which is missing or is the 32-bit one.
-  fix: Put a 64-bit zlibwapi.dll from a source that you trust in a folder on PATH.
+  fix: Put a 64-bit zlibwapi.dll from a source that you trust in a directory on PATH.
   source: github.com/microsoft/onnxruntime/issues/7965
 
 - kind: missing-cudnn
@@ -45,7 +45,7 @@
   # TensorFlow looks for TensorRT at every start, and works without it.
   except: 'dso_loader|which depends on\W+(cu|zlib|msvc|vcrun)'
   cause: '{name}, part of TensorRT, is not where the loader looks. A fallback from that provider can drop CUDA as well.'
-  fix: Install the TensorRT major that the package was built for and put its library folder on LD_LIBRARY_PATH or PATH, or stop asking for that provider.
+  fix: Install the TensorRT major that the package was built for and put its library directory on LD_LIBRARY_PATH or PATH, or stop asking for that provider.
   source: github.com/chflame163/ComfyUI_CatVTON_Wrapper/issues/51
 - kind: missing-tensorrt
   weight: 72
@@ -53,7 +53,7 @@
     - '<error-126>.*providers_tensorrt\.dll'
     - 'Please install TensorRT libraries|Failed to create TensorrtExecutionProvider|No module named \Wtensorrt\w*\W'
   cause: The TensorRT provider did not load. It is listed as available whether or not TensorRT is installed.
-  fix: Install the TensorRT major that the package was built for and put its library folder on the search path, or stop asking for that provider.
+  fix: Install the TensorRT major that the package was built for and put its library directory on the search path, or stop asking for that provider.
   source: github.com/chflame163/ComfyUI_CatVTON_Wrapper/issues/51
 
 - kind: driver-too-old

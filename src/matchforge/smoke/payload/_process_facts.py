@@ -13,7 +13,9 @@ DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
 
 def loaded_libraries() -> list[str]:
     """Less those of Python's standard library."""
-    standard = tuple(folder + os.sep for folder in sys.path if folder.endswith(("lib-dynload", "DLLs")))
+    standard = tuple(
+        directory + os.sep for directory in sys.path if directory.endswith(("lib-dynload", "DLLs"))
+    )
     paths = _windows_modules() if os.name == "nt" else _mapped_files()
     return sorted({path for path in paths if not path.startswith(standard)})
 

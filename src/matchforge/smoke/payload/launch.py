@@ -19,8 +19,8 @@ LOADERS = (
 )
 
 
-class Lender(machinery.FileFinder):
-    """Keeps a folder on sys.path, where a wheel looks for NVIDIA's libraries, but lends only some modules."""
+class RestrictedFinder(machinery.FileFinder):
+    """Keeps a directory on sys.path, where a wheel looks for NVIDIA's libraries, but lends only some modules."""
 
     def __init__(self, folder: str, modules: list[str]) -> None:
         super().__init__(folder, *LOADERS)
@@ -31,10 +31,12 @@ class Lender(machinery.FileFinder):
 
 
 def arrange_imports(job: dict[str, Any]) -> None:
-    own = [folder for folder in job["interpreter_path"] if folder not in sys.path]
+    own = [directory for directory in job["interpreter_path"] if directory not in sys.path]
     sys.path[:] = [os.path.dirname(job["script"]), *sys.path, *job["sites"], *own]
     if job["borrowed"] is not None:
-        sys.path_importer_cache.update((folder, Lender(folder, job["borrowed"])) for folder in own)
+        sys.path_importer_cache.update(
+            (directory, RestrictedFinder(directory, job["borrowed"])) for directory in own
+        )
 
 
 def main() -> None:

@@ -44,7 +44,7 @@ def close(name: str, found: Any, expected: Any, tolerance: float) -> None:
 
 
 def run(program: str, *args: object, on_gpu: bool = False) -> str:
-    """Run a program of the smoke folder, or of the SDK's `bin`, with the SDK's libraries. Returns its output.
+    """Run a program of the smoke directory, or of the SDK's `bin`, with the SDK's libraries. Returns its output.
 
     What another process does cannot be seen from here: `on_gpu` is your word that it computes on the GPU.
     """
@@ -69,9 +69,9 @@ def _find_program(name: str) -> str:
     if not os.path.isfile(beside):
         return installed
     if os.name == "nt":  # Windows prefers System32 to PATH, and may have a DLL of the same name there.
-        for folder in filter(os.path.isdir, (os.path.join(sdk, "lib"), os.path.join(sdk, "bin"))):
-            for library in (entry for entry in os.listdir(folder) if entry.lower().endswith(".dll")):
-                shutil.copy(os.path.join(folder, library), os.path.dirname(beside))
+        for directory in filter(os.path.isdir, (os.path.join(sdk, "lib"), os.path.join(sdk, "bin"))):
+            for library in (entry for entry in os.listdir(directory) if entry.lower().endswith(".dll")):
+                shutil.copy(os.path.join(directory, library), os.path.dirname(beside))
     return beside
 
 

@@ -1,0 +1,1 @@
+"""Reads, unpacks and writes zip, tar and deb archives."""

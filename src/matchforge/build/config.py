@@ -1,0 +1,169 @@
+"""A target under one set of choices, and the names that its expressions may use."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from matchforge.compat.combination import Combination
+from matchforge.compat.rules import violations
+from matchforge.inputs.lock_requests import LockRequest, component_request, source_request, wheels_request
+from matchforge.spec.load import Loaded
+from matchforge.spec.lock import Input
+from matchforge.spec.target import LocalSource, Target
+from matchforge.spec.template import Context, evaluate, expand
+from matchforge.spec.toolchain import Toolchain
+from matchforge.toolchain.components import toolchain_context
+from matchforge.toolchain.portable_msvc import MsvcChoice
+from matchforge.versions import Arch, Version
+
+
+@dataclass(frozen=True)
+class LocalInput:
+    """A directory or archive that the user gave in place of a locked input."""
+
+    entry: Input
+    path: Path
+
+
+def expression_context(
+    target: Loaded[Target],
+    toolchain: Loaded[Toolchain],
+    python: str,
+    version: str = "",
+    source: str = "",
+    features: Mapping[str, bool] | None = None,
+    arch: tuple[str, ...] = (),
+) -> Context:
+    """The names that a target's expressions may use. Each choice can depend on those before it."""
+    return {
+        **toolchain_context(toolchain.spec, python),
+        "version": Version(version),
+        "source": source,
+        "features": {name: (features or {}).get(name, False) for name in target.spec.features},
+        "arch": arch,
+        "cmake_arch": ";".join(map(_cmake_arch, arch)),
+    }
+
+
+def spec_for(target: Loaded[Target], context: Context) -> Target:
+    """The target with the overlays whose conditions hold."""
+    overlays = target.spec.overlays.items()
+    return target.with_overlays(tuple(file for file, condition in overlays if evaluate(condition, context)))
+
+
+def own_code(target: Loaded[Target], source: str, version: str) -> Path | None:
+    """The directory that a target names as its source, in place of a download."""
+    main = target.spec.sources[source].versions[version]
+    if not isinstance(main, LocalSource):
+        return None
+    written_in, _ = target.document.places["sources", source, "versions", version, "folder"]
+    return written_in.parent / main.folder.replace("\\", "/")
+
+
+@dataclass(frozen=True)
+class BuildConfig:
+    """One build with every choice made: what `Chooser` makes of a request, and all that planning reads."""
+
+    target: Loaded[Target]
+    toolchain: Loaded[Toolchain]
+    version: str
+    python: str
+    source: str
+    arch: tuple[str, ...] = ()
+    features: Mapping[str, bool] = field(default_factory=dict)
+    build_number: int = 0
+    local_source: LocalInput | None = None
+    local_tensorrt: LocalInput | None = None
+    msvc: MsvcChoice = MsvcChoice()
+    installed_tools: str = ""  # a hash of the tools that come from this machine, MSVC aside
+    depends_on_machine: bool = False  # False if the request, the specs and the locks alone decide the plan
+
+    @cached_property
+    def context(self) -> Context:
+        return expression_context(
+            self.target, self.toolchain, self.python, self.version, self.source, self.features, self.arch
+        )
+
+    @cached_property
+    def spec(self) -> Target:
+        """The target, with the overlays that apply to this build."""
+        return spec_for(self.target, self.context)
+
+    @cached_property
+    def versions(self) -> Combination:
+        """What this build combines, for the rules to judge."""
+        toolchain = self.toolchain.spec
+        return Combination(
+            os=toolchain.os,
+            target=self.target.name,
+            target_version=self.version,
+            compiler=toolchain.compiler,
+            msvc=toolchain.msvc,
+            gcc=toolchain.gcc,
+            python=None if self.any_python else self.python,
+            arch=self.arch,
+            cuda=self.product("cuda"),
+            cudnn=self.product("cudnn"),
+            tensorrt=self.product("tensorrt"),
+            waived=tuple(self.target.spec.needs),
+        )
+
+    @cached_property
+    def uses(self) -> tuple[str, ...]:
+        return expand(self.spec.uses, self.context)
+
+    def product(self, name: str) -> str | None:
+        """The version of CUDA, cuDNN or TensorRT, if this build uses it."""
+        return getattr(self.toolchain.spec, name) if name in self.uses else None
+
+    @property
+    def any_python(self) -> bool:
+        return not self.spec.wheel or self.spec.wheel.any_python
+
+    @property
+    def builds_on_windows(self) -> bool:
+        return self.toolchain.spec.runs_on == "windows"
+
+    @property
+    def own_code(self) -> Path | None:
+        return own_code(self.target, self.source, self.version)
+
+    def unmet_need(self) -> str | None:
+        """Why the target itself rules this build out, if it does."""
+        for reason, condition in self.target.spec.needs.items():
+            if not evaluate(condition, self.context):
+                return reason
+        refusals = [it for it in violations(self.versions) if it.level == "refuse" and "target" in it.keys]
+        return " ".join(refusal.reason for refusal in refusals).removesuffix(".") or None
+
+    def source_part(self) -> LockRequest:
+        return source_request(self.source, self.spec.sources[self.source], self.version)
+
+    def build_wheels_part(self) -> LockRequest:
+        requirements = expand(self.spec.build_requires, self.context)
+        return wheels_request("build", requirements, self.toolchain.spec.runs_on, self.python)
+
+    def smoke_wheels_parts(self) -> dict[str, LockRequest]:
+        """By Python version: a wheel that serves them all may be tested with any."""
+        requirements = expand(self.spec.smoke.requires, self.context)
+        pythons = self.toolchain.spec.pythons if self.any_python else (self.python,)
+        return {
+            python: wheels_request("smoke", requirements, self.toolchain.spec.os, python)
+            for python in pythons
+        }
+
+    def parts(self) -> Iterator[LockRequest]:
+        """All that the target's lock must hold for this build."""
+        yield self.source_part()
+        yield self.build_wheels_part()
+        yield from self.smoke_wheels_parts().values()
+        for name, tool in self.spec.tools.items():
+            if evaluate(tool.when, self.context):
+                yield component_request(f"{name} {self.toolchain.spec.runs_on}", tool, self.context)
+
+
+def _cmake_arch(arch: str) -> str:
+    parsed = Arch.parse(arch)
+    number = parsed.name.replace(".", "")
+    return number if parsed.ptx else f"{number}-real"

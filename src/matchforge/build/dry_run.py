@@ -1,0 +1,86 @@
+"""`--dry-run`: a plan as text and as data. It downloads nothing, and works for any OS on any OS."""
+
+import shlex
+import subprocess
+
+from matchforge.build.plan import WORK, BuildPlan, Command, Placeholders
+from matchforge.build.resources import budget, usable_cores, usable_memory_gib
+from matchforge.paths import HOST_OS, cache_dir
+from matchforge.redaction import redact
+from matchforge.spec.lock import Input
+from matchforge.toolchain.directories import tools_dir, work_dir
+from matchforge.toolchain.msvc import vcvars_arguments
+
+_EXAMPLE_CACHE = {"windows": "C:/matchforge", "linux": "/var/cache/matchforge"}
+
+
+def describe_plan(plan: BuildPlan) -> tuple[dict[str, object], str]:
+    label, host = plan.label, plan.recipe.toolchain.spec.runs_on
+    base = _EXAMPLE_CACHE[host]
+    directories = (work_dir() / "0", tools_dir(), cache_dir() / "ccache", work_dir().parent)
+    example = (f"{base}/work/0", f"{base}/tools", f"{base}/ccache", base)
+    work, tools, ccache, base = (
+        (directory.as_posix() for directory in directories) if host == HOST_OS else example
+    )
+    parallelism = budget(usable_cores(), usable_memory_gib(), plan.job_memory, len(label.arch))
+    slots = Placeholders(work, tools, ccache, base, *parallelism, plan.recipe.msvc.posix_directory)
+    commands = [command.filled(slots) for command in (*_patch_commands(plan), *plan.commands)]
+    environment = plan.filled_environment(slots)
+    join = subprocess.list2cmdline if host == "windows" else shlex.join
+    size = sum(entry.size or 0 for entry in plan.inputs)
+    lines = [
+        f"# {label.target} {label.full_version}: toolchain {label.toolchain.name}, source {label.source}",
+        f"# key {label.key}",
+        f"# {len(plan.inputs)} inputs, {size >> 20} MiB known in advance",
+        *(f"# env {name}={value}" for name, value in environment.variables.items()),
+        *(f"# path {directory}" for directory in environment.path),
+    ]
+    if label.toolchain.msvc:
+        lines.append(f"# {describe_msvc(plan)}")
+    if vcvars := _vcvars(plan):
+        lines += ["# vcvars, in the Visual Studio that vswhere finds with this toolset", join(vcvars)]
+    for command in commands:
+        lines += [f"# {command.name}, in {command.cwd}", join(command.argv)]
+    data: dict[str, object] = {
+        "name": label.folder_name,
+        "key": label.key,
+        "source": label.source,
+        "toolchain": label.toolchain.name,
+        "inputs": [_without_credentials(entry) for entry in plan.inputs],
+        "environment": dict(environment.variables),
+        "path": environment.path,
+        "msvc": plan.recipe.msvc.kind if label.toolchain.msvc else None,
+        "vcvars": vcvars,
+        "steps": [vars(command) for command in commands],
+    }
+    return data, "\n".join(lines)
+
+
+def _without_credentials(entry: Input) -> dict[str, object]:
+    fields = entry.model_dump(exclude_defaults=True)
+    return {key: redact(value) if key in ("url", "git") else value for key, value in fields.items()}
+
+
+def describe_msvc(plan: BuildPlan) -> str:
+    """Which MSVC the plan takes."""
+    choice, version = plan.recipe.msvc, plan.label.toolchain.msvc
+    if found := choice.found:
+        where = f"from the directory {choice.directory}" if choice.kind == "folder" else "installed"
+        return f"MSVC {version}: {where} (cl {found.identity.version}, Windows SDK {found.sdk})"
+    needs_installer = any(component.spec.visual_studio for component in plan.components)
+    return f"MSVC {version}: {'installed' if needs_installer else 'locked'}"
+
+
+def _patch_commands(plan: BuildPlan) -> list[Command]:
+    """matchforge applies patches itself. These commands do the same by hand."""
+    flags = ("-p1", "--batch", "--forward", "--binary", "--ignore-whitespace", "--no-backup-if-mismatch")
+    return [
+        Command("patch", ("patch", *flags, "-i", f"{WORK}/{patch.file}"), f"{WORK}/{patch.directory}", {})
+        for patch in plan.patches
+    ]
+
+
+def _vcvars(plan: BuildPlan) -> list[str] | None:
+    studio = next(filter(None, (component.spec.visual_studio for component in plan.components)), None)
+    version = plan.recipe.toolchain.spec.msvc
+    return ["call", "vcvarsall.bat", *vcvars_arguments(version, studio.sdk)] if studio and version else None

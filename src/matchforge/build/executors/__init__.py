@@ -1,0 +1,1 @@
+"""Executors run the commands of a plan: on this machine, in a container or under Wine."""

@@ -1,0 +1,133 @@
+"""Runs a plan in the toolchain's image, which is pulled or built if need be."""
+
+import shlex
+from dataclasses import replace
+from typing import Any
+
+from matchforge import console
+from matchforge.build.executors.base import CompileJob, Executor, StepError
+from matchforge.build.executors.container import Container, Layout, container
+from matchforge.build.plan import BuildPlan, Command, Placeholders
+from matchforge.build.resources import usable_cores, usable_memory_gib
+from matchforge.build.workspace import before_step
+from matchforge.errors import OperationError, UsageError
+from matchforge.images import limits
+from matchforge.images.contents import ImageContents
+from matchforge.images.dockerfile import DockerImage
+from matchforge.images.engine import connect
+from matchforge.images.provider import ImageProvider
+from matchforge.spec.lock import Input
+from matchforge.spec.toolchain import PYTHON
+from matchforge.toolchain import msvc
+from matchforge.toolchain.environment import Environment, clean_environment
+
+
+class DockerExecutor(Executor):
+    _supplier: ImageProvider
+    _image: str
+
+    def needs(self, plan: BuildPlan) -> list[Input]:
+        toolchain = plan.recipe.toolchain
+        if not toolchain.spec.locked or all(component.name != PYTHON for component in plan.components):
+            raise UsageError(
+                f"{toolchain.name} cannot run in a container, where Python and all else must be locked.",
+                "Choose a locked toolchain, or --executor host.",
+            )
+        if plan.recipe.msvc.kind != "locked":
+            raise UsageError(
+                "A container has the locked MSVC, and cannot use one from this machine.",
+                "Pass --msvc locked, or choose another --executor.",
+            )
+        self._supplier = ImageProvider(connect(toolchain.spec.runs_on), local=plan.local_inputs)
+        if self._supplier.settings.registry:
+            return []  # A pull may make them needless; if not, building the image fetches them.
+        return [entry for layer in self._supplier.nearest(_image(plan)).layers for entry in layer.inputs]
+
+    def prepare(self, job: CompileJob) -> None:
+        self._image = replace(self._supplier, offline=job.options.offline).at_least(_image(job.plan))
+        job.note(f"image: {self._image}")
+
+    def run(self, job: CompileJob) -> None:
+        engine, layout = self._supplier.engine, Layout.of(job.plan.recipe.toolchain.spec.runs_on)
+        cores = min(engine.info["NCPU"], usable_cores())
+        memory = limits.memory_gib(engine.info, usable_memory_gib(), self._supplier.settings)
+        slots = Placeholders(
+            layout.work, f"{layout.root}/tools", layout.ccache, layout.root, *job.parallelism(cores, memory)
+        )
+        python = slots.fill(job.plan.python_program)
+        with container(engine, self._image, job, layout, python, self._limits(cores, memory)) as running:
+            if layout.own_disk:
+                _copy(running, layout.mounted_work, layout.work, ["*"])
+            env = clean_environment(job.plan.filled_environment(slots).joined(_compiler(running)))
+            for command in job.plan.commands:
+                before_step(job.plan, job.work)
+                _run(running, command.filled(slots), env)
+            if layout.own_disk:
+                _copy(running, layout.work, layout.mounted_work, _results(job.plan))
+
+    def _limits(self, cores: int, memory_gib: int) -> dict[str, Any]:
+        engine, settings = self._supplier.engine, self._supplier.settings
+        isolation = limits.isolation(engine.info, engine.inspect(self._image) or {}, settings)
+        if not isolation:
+            # SELinux would deny the two mounts, short of relabelling the user's directories.
+            confined = {"cap_drop": ["ALL"], "security_opt": ["no-new-privileges", "label=disable"]}
+            return {**confined, "mem_limit": settings.memory_gib and memory_gib * limits.GIB}
+        return {
+            "isolation": isolation,
+            "mem_limit": memory_gib * limits.GIB,
+            "storage_opt": {"size": f"{settings.storage_gib}GB"},
+            "cpu_count": cores if isolation == "hyperv" else None,  # Hyper-V's default is two.
+        }
+
+
+def _image(plan: BuildPlan) -> DockerImage:
+    return DockerImage.on_base(ImageContents.of(plan.recipe.toolchain, plan.components))
+
+
+def _compiler(running: Container) -> Environment:
+    """What the image's Visual Studio adds, judged by the result: vcvarsall ends with 0 after errors."""
+    job = running.job
+    version = job.plan.recipe.toolchain.spec.msvc
+    studio = next((c.spec.visual_studio for c in job.plan.components if c.spec.visual_studio), None)
+    if not (version and studio):
+        return Environment({}, (), ())
+    before = msvc.vcvars_start(f"{running.layout.work}/tmp")
+    arguments = " ".join(msvc.vcvars_arguments(version, studio.sdk))
+    listing = running.ask(
+        "vcvars",
+        version=version,
+        arguments=msvc.VSWHERE_ARGUMENTS,
+        command_line=msvc.vcvars_command_line(before.get("SYSTEMROOT", "C:/Windows"), arguments),
+        script_variable=msvc.SCRIPT_VARIABLE,
+        env=before,
+    )
+    after = msvc.parse_variables(listing or "")
+    if wrong := msvc.wrong_version(after, version, studio.sdk):
+        raise OperationError(
+            f"The image did not set up {wrong}; {job.log} says why.", "Remove the image, and run again."
+        )
+    job.note(f"MSVC {after['VCTOOLSVERSION']}, Windows SDK {after.get('WINDOWSSDKVERSION')}")
+    return msvc.added_by_vcvars(before, after)
+
+
+def _run(running: Container, command: Command, env: dict[str, str]) -> None:
+    running.job.note(f"$ {shlex.join(command.argv)}")
+    with console.step(command.name, running.job.timings):
+        if code := running.do("run", argv=command.argv, cwd=command.cwd, env={**env, **command.env}):
+            raise StepError(command, code)
+
+
+def _copy(running: Container, source: str, dest: str, patterns: list[str]) -> None:
+    with console.step("copy", running.job.timings):
+        if running.do("copy", source=source, dest=dest, patterns=patterns):
+            raise OperationError(
+                f"Cannot copy from {source} to {dest} in the container; {running.job.log} says why.",
+                "If its disk is full, raise `images.storage_gib` in matchforge.yaml.",
+            )
+
+
+def _results(plan: BuildPlan) -> list[str]:
+    """Only what is packaged leaves the container: a build tree can be tens of gigabytes."""
+    packaging = plan.packaging
+    rules = (*packaging.wheel_files, *packaging.sdk_files, *packaging.licenses, *packaging.smoke_files)
+    return [*(pattern for pattern, _ in rules), *filter(None, [packaging.built_wheel]), "ccache.stats"]

@@ -1,0 +1,89 @@
+"""Runs a plan on this machine, in an environment that holds the locked toolchain and nothing else."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from matchforge import console, process
+from matchforge.build.executors.base import CompileJob, Executor, StepError, missing_program
+from matchforge.build.plan import BuildPlan, Command, Placeholders
+from matchforge.build.resources import usable_cores, usable_memory_gib
+from matchforge.build.workspace import WORK_VARIABLE, before_step, end_leftover_steps
+from matchforge.errors import PrerequisiteError
+from matchforge.spec.lock import Input
+from matchforge.toolchain.directories import tools_dir
+from matchforge.toolchain.environment import Environment, clean_environment, find_program, require_host
+from matchforge.toolchain.import_libraries import make_import_libraries, run_tool
+from matchforge.toolchain.install import install, not_installed
+from matchforge.toolchain.msvc import compiler_environment
+
+
+class HostExecutor(Executor):
+    def needs(self, plan: BuildPlan) -> list[Input]:
+        require_host(plan.recipe.toolchain)
+        _compiler(plan)  # A missing Visual Studio is told before gigabytes are fetched.
+        return [entry for component in not_installed(plan.components) for entry in component.inputs]
+
+    def prepare(self, job: CompileJob) -> None:
+        install(job.plan.components, offline=job.options.offline, local=job.plan.local_inputs)
+
+    def run(self, job: CompileJob) -> None:
+        jobs, threads = job.parallelism(usable_cores(), usable_memory_gib())
+        directories = (job.work, tools_dir(), job.ccache, job.work.parents[1])
+        work, tools, ccache, base = (directory.as_posix() for directory in directories)
+        slots = Placeholders(work, tools, ccache, base, jobs, threads, job.plan.recipe.msvc.posix_directory)
+        env = clean_environment(job.plan.filled_environment(slots).joined(_compiler(job.plan)))
+        if "VCTOOLSVERSION" in env:
+            sdk = env.get("WINDOWSSDKVERSION", "").strip("\\")
+            job.note(f"MSVC {env['VCTOOLSVERSION']}, Windows SDK {sdk}")
+        make_import_libraries(job.plan.components, partial(run_tool, env=env))
+        env[WORK_VARIABLE] = str(job.work)
+        if job.plan.recipe.toolchain.spec.msvc:
+            # MSVC leaves servers running. With this, no other build shares them, so they can be ended.
+            env["_MSPDBSRV_ENDPOINT_"] = os.urandom(8).hex()
+        try:
+            with fixed_umask():
+                for command in job.plan.commands:
+                    before_step(job.plan, job.work)
+                    _run(command.filled(slots), env, job)
+        finally:
+            end_leftover_steps(job.work)
+
+
+def _compiler(plan: BuildPlan) -> Environment:
+    """What the machine adds to the plan: MSVC, and for a detected toolchain all that is on PATH."""
+    spec = plan.recipe.toolchain.spec
+    found = compiler_environment(plan.components, spec.msvc)
+    if not spec.detect:
+        return found
+    if not (spec.msvc or spec.gcc):
+        raise PrerequisiteError(
+            f"This machine has no {'Visual C++' if spec.compiler == 'msvc' else 'gcc on PATH'}.",
+            "Install it, or choose a locked toolchain; `matchforge list` shows them.",
+        )
+    return found.joined(Environment({}, tuple(filter(None, os.get_exec_path())), ()))
+
+
+def _run(command: Command, toolchain_env: dict[str, str], job: CompileJob) -> None:
+    env = {**toolchain_env, **command.env}
+    os.makedirs(command.cwd, exist_ok=True)
+    name = command.argv[0]
+    if not (program := find_program(os.path.join(command.cwd, name) if os.path.dirname(name) else name, env)):
+        raise missing_program(command)
+    job.note(f"$ {shlex.join(command.argv)}")
+    with console.step(command.name, job.timings):
+        argv = [program, *command.argv[1:]]
+        code = process.stream(argv, job.log, cwd=job.work / command.cwd, env=env, on_line=job.show_progress)
+        if code:
+            raise StepError(command, code)
+
+
+@contextmanager
+def fixed_umask() -> Iterator[None]:
+    previous = os.umask(0o022)
+    try:
+        yield
+    finally:
+        os.umask(previous)

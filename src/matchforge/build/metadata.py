@@ -1,0 +1,101 @@
+"""Names a build. The variant tells apart all that changes the binary."""
+
+import re
+from typing import Any
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import InvalidName, canonicalize_name
+
+from matchforge.build.config import BuildConfig
+from matchforge.errors import UsageError
+from matchforge.files import hash_data
+from matchforge.paths import package_data
+from matchforge.spec.manifest import ToolchainFacts
+from matchforge.spec.template import expand, render
+from matchforge.versions import PRODUCTS, Version
+
+
+def metadata_fields(config: BuildConfig) -> dict[str, Any]:
+    """The fields of the label but for its key, which is a hash of these and of the plan."""
+    toolchain, wheel, context = config.toolchain.spec, config.spec.wheel, config.context
+    conflicts = expand(wheel.conflicts, context) if wheel else ()
+    facts = ToolchainFacts(
+        name=config.toolchain.name,
+        compiler=toolchain.compiler,
+        gcc=toolchain.gcc,
+        msvc=toolchain.msvc,
+        glibc=toolchain.glibc,
+        locked=toolchain.locked,
+        **{name: config.product(name) for name in PRODUCTS},
+    )
+    return dict(  # noqa: C408  (reads as the Label that it becomes)
+        target=config.target.name,
+        version=config.version,
+        variant=_variant(config, facts),
+        build_number=config.build_number,
+        os=toolchain.os,
+        python=None if config.any_python else config.python,
+        package=_project(config, "name", render(wheel.name, context)) if wheel else None,
+        requires_python=_requires_python(config),
+        conflicts=tuple(_project(config, "conflicts", name) for name in conflicts),
+        license=config.spec.license,
+        toolchain=facts.model_dump(),
+        source=config.source,
+        arch=config.arch if config.spec.expect.gpu_code else (),
+        features=dict(config.features),
+    )
+
+
+def _project(config: BuildConfig, key: str, name: str) -> str:
+    try:
+        canonicalize_name(name, validate=True)
+    except InvalidName:
+        raise UsageError(
+            f"{config.target.document.where(('wheel', key))}: wheel.{key}: {name!r} is not a project's name.",
+            "Write the name alone, of letters, digits and . _ -",
+        ) from None
+    return name
+
+
+def _requires_python(config: BuildConfig) -> str | None:
+    wheel = config.spec.wheel
+    if not wheel or not wheel.requires_python:
+        return None
+    text = render(wheel.requires_python, config.context)
+    try:
+        SpecifierSet(text)
+    except InvalidSpecifier:
+        where = config.target.document.where(("wheel", "requires_python"))
+        raise UsageError(
+            f"{where}: wheel.requires_python: {text!r} is not a range of versions.", 'Write it as ">=3.8".'
+        ) from None
+    return text
+
+
+def _variant(config: BuildConfig, facts: ToolchainFacts) -> str:
+    words = [f"cu{Version(facts.cuda).series.replace('.', '')}" if facts.cuda else "cpu"]
+    if facts.cudnn:
+        words.append(f"cudnn{Version(facts.cudnn).major}")
+    if facts.tensorrt:
+        words.append(f"trt{Version(facts.tensorrt).series}")
+    if config.arch and config.spec.expect.gpu_code:
+        words.append("sm" + ".".join(arch.replace(".", "").replace("+PTX", "ptx") for arch in config.arch))
+    words += sorted(name for name, on in config.features.items() if on and name != "tensorrt")
+    if facts.compiler == "mingw":
+        words.append("mingw")
+    if not facts.locked:
+        words.append("system")
+    if config.local_source and not config.own_code:
+        words.append(f"local{str(config.local_source.entry.sha256)[:6]}")
+    if own := config.spec.label or _own_changes(config):
+        words.append(own)
+    return re.sub(r"[^a-z0-9]+", ".", ".".join(words).lower()).strip(".")
+
+
+def _own_changes(config: BuildConfig) -> str | None:
+    """A team's changes to a shipped target must not pass for the shipped one."""
+    base, *own = config.target.paths
+    if not own or not base.is_relative_to(package_data("pipelines")):
+        return None
+    neutral = {"extends", "description", "build_number", "version"}
+    return "x" + hash_data([config.target.spec.model_dump(exclude=neutral, exclude_defaults=True)])[:6]

@@ -1,0 +1,347 @@
+"""Turns a request into a configuration. All that planning takes from this machine is decided here."""
+
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from matchforge.build.config import BuildConfig, LocalInput, expression_context, own_code, spec_for
+from matchforge.build.find_msvc import choose_msvc
+from matchforge.build.installed_tools import hash_installed_tools
+from matchforge.build.request import Request
+from matchforge.build.selector import Candidate, select_toolchains
+from matchforge.build.system_toolchain import open_toolchain
+from matchforge.compat.check import ensure
+from matchforge.compat.combination import Combination
+from matchforge.errors import IncompatibleError, PrerequisiteError, UsageError, did_you_mean
+from matchforge.files import hash_file
+from matchforge.inputs.bundle import available_offline
+from matchforge.machine.detect import detect_machine, require_working_driver
+from matchforge.paths import HOST_OS, user_path
+from matchforge.source_tree import hash_tree
+from matchforge.spec.lint import impossible_comparisons
+from matchforge.spec.load import Loaded, load_target, load_toolchain, locating_errors
+from matchforge.spec.lock import Input
+from matchforge.spec.machine import Machine
+from matchforge.spec.model import NAME_PATTERN
+from matchforge.spec.names import spec_files
+from matchforge.spec.target import Target
+from matchforge.spec.template import Context, evaluate, expand
+from matchforge.spec.toolchain import Toolchain
+from matchforge.versions import dotted, parse_arch, parse_python, split_target
+
+logger = logging.getLogger(__name__)
+
+_SWITCHES = {"": True, "on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
+
+
+class Resolver:
+    """Resolves requests. It reads each spec and detects the machine once, however many it is given."""
+
+    def __init__(self, *, bundle: str = "", offline: bool = False, executor: str = "host") -> None:
+        self._bundle, self._offline, self.executor = bundle, offline, executor
+        self._targets: dict[str, Loaded[Target]] = {}
+        self._toolchains: dict[str, Loaded[Toolchain]] = {}
+        self._warned: set[str] = set()
+
+    def choose(self, request: Request, *, arch_is_optional: bool = False) -> BuildConfig:
+        """The configuration for a request, with its defaults filled in. Raises if it cannot be built.
+
+        With `arch_is_optional`, a build that does not use CUDA ignores the request's architectures.
+        """
+        toolchain = self.toolchain(request.toolchain) if request.toolchain else self._best_toolchain(request)
+        config = self._configure(request, toolchain, arch_is_optional)
+        ensure(config.versions)
+        for warning in _warnings(config, request):
+            if warning not in self._warned:
+                self._warned.add(warning)
+                logger.warning(warning)
+        # The rest is slow, so it is left out while toolchains are compared.
+        with locating_errors(config.target, toolchain):
+            msvc = choose_msvc(toolchain, request.msvc, on_host=self.executor == "host")
+            config = replace(config, msvc=msvc, installed_tools=hash_installed_tools(config))
+            return replace(config, depends_on_machine=self._depends_on_machine(config, request))
+
+    def candidates(
+        self, request: Request, versions: Combination, machine: Machine | None = None
+    ) -> list[Candidate]:
+        """Every locked toolchain, judged for this request. The target need not be one that is here."""
+
+        def configure(toolchain: Loaded[Toolchain]) -> BuildConfig | None:
+            is_here = split_target(request.target)[0] in spec_files("target")
+            return self._configure(request, toolchain, arch_is_optional=True) if is_here else None
+
+        return select_toolchains(self._locked_toolchains, configure, versions, machine)
+
+    def target(self, name: str) -> Loaded[Target]:
+        if name not in self._targets:
+            self._targets[name] = load_target(name)
+        return self._targets[name]
+
+    def toolchain(self, name: str) -> Loaded[Toolchain]:
+        if name not in self._toolchains:
+            self._toolchains[name] = open_toolchain(name)
+        return self._toolchains[name]
+
+    @cached_property
+    def machine(self) -> Machine:
+        return detect_machine()
+
+    @cached_property
+    def _available_offline(self) -> set[str]:
+        return available_offline(self._bundle, self._offline)
+
+    @cached_property
+    def _locked_toolchains(self) -> list[Loaded[Toolchain]]:
+        toolchains = []
+        for name in spec_files("toolchain"):
+            try:
+                toolchains.append(load_toolchain(name))
+            except UsageError as error:  # A team's half-written toolchain must not hide the others.
+                logger.warning(f"the toolchain {name} is left out: {error.cause}")
+        return [toolchain for toolchain in toolchains if not toolchain.spec.detect]
+
+    def _best_toolchain(self, request: Request) -> Loaded[Toolchain]:
+        """The selector's first choice among those that run here."""
+        self.target(split_target(request.target)[0])  # An unknown target is an error here.
+        if not request.arch:
+            require_working_driver(self.machine, "name a --toolchain")
+        system = "windows" if self.executor == "wine" else HOST_OS
+        if system not in ("linux", "windows"):
+            raise PrerequisiteError(f"matchforge cannot build on {system}.", "Use Linux or Windows.")
+        versions = Combination(os=system, arch=self._named_arch(request.arch))
+        candidates = self.candidates(request, versions, self.machine)
+        native = [it for it in candidates if it.toolchain.spec.os == it.toolchain.spec.runs_on == system]
+        for candidate in native:
+            if not candidate.rejection:
+                gpus = self.machine.gpus
+                fits = gpus[0].name if gpus else "this machine, which has no NVIDIA GPU"
+                logger.info(f"Using toolchain {candidate.toolchain.name} for {fits}.")
+                return candidate.toolchain
+        reasons = "".join(f"\n  {it.toolchain.name}: {it.rejection}" for it in native)
+        raise IncompatibleError(f"No toolchain fits this machine.{reasons}", "Name one with --toolchain.")
+
+    def _configure(
+        self, request: Request, toolchain: Loaded[Toolchain], arch_is_optional: bool
+    ) -> BuildConfig:
+        """Make each choice in turn: Python, version, source, features, architectures."""
+        name, version = split_target(request.target)
+        target = self.target(name)
+        for spec in (target, toolchain):
+            if not re.fullmatch(NAME_PATTERN, spec.name):
+                raise UsageError(
+                    f"'{spec.name}' cannot name a {spec.kind}.", "Use only letters, digits and . _ + -"
+                )
+        with locating_errors(target, toolchain):
+            python = _python(request, target, toolchain)
+            version = version or _default_version(target, toolchain, python)
+            source, local_source = self._source(request.source, target, toolchain, python, version)
+            context = expression_context(target, toolchain, python, version, source)
+            features = _features(request, target, toolchain, context)
+            context = expression_context(target, toolchain, python, version, source, features)
+            uses_cuda = toolchain.spec.cuda and "cuda" in expand(spec_for(target, context).uses, context)
+            if request.arch and not (uses_cuda or arch_is_optional):
+                raise UsageError(
+                    f"--arch is for CUDA builds, and {name} with {toolchain.name} is not one.",
+                    "Leave it out, or choose a CUDA toolchain.",
+                )
+            config = BuildConfig(
+                target=target,
+                toolchain=toolchain,
+                version=version,
+                python=python,
+                source=source,
+                arch=self._arch(request.arch, toolchain) if uses_cuda else (),
+                features=features,
+                build_number=target.spec.build_number
+                if request.build_number is None
+                else request.build_number,
+                local_source=local_source,
+                local_tensorrt=_local("tensorrt", request.tensorrt, toolchain) if request.tensorrt else None,
+            )
+            reason = config.unmet_need()
+        if reason:
+            raise IncompatibleError(
+                f"{name} {version} cannot be built with {toolchain.name} for Python {python}: {reason}.",
+                "Choose another --toolchain or --python; `matchforge list` shows them.",
+            )
+        return config
+
+    def _arch(self, asked: str, toolchain: Loaded[Toolchain]) -> tuple[str, ...]:
+        if not asked and toolchain.spec.detect and (self.machine.gpus or self.machine.driver_fault):
+            asked = "native"
+        if not (asked or toolchain.spec.arch):
+            raise UsageError(f"{toolchain.name} names no default `arch`.", "Pass --arch, as in --arch 8.6")
+        return self._named_arch(asked or toolchain.spec.arch)
+
+    def _named_arch(self, asked: str) -> tuple[str, ...]:
+        """The architectures in a value of --arch, in which `native` stands for this machine's."""
+        asked = asked.lower()
+        if "native" in asked:
+            require_working_driver(self.machine, "name the GPUs, as in --arch 8.6,9.0")
+            if not self.machine.gpus:
+                raise PrerequisiteError(
+                    "--arch native needs an NVIDIA GPU here.", "Name the GPUs, as in --arch 8.6,9.0"
+                )
+            own = [gpu.arch for gpu in self.machine.gpus]
+            asked = asked.replace("native+ptx", ",".join(f"{arch}+PTX" for arch in own))
+            asked = asked.replace("native", ",".join(own))
+        return parse_arch(asked)
+
+    def _source(
+        self, asked: str, target: Loaded[Target], toolchain: Loaded[Toolchain], python: str, version: str
+    ) -> tuple[str, LocalInput | None]:
+        """The named source, and the local copy that replaces its main input. `asked` is as for --source."""
+        sources = target.spec.sources
+        usable = sources_for(target, expression_context(target, toolchain, python, version))
+        name, equals, path = asked.partition("=")
+        if name not in sources:
+            name, path = "", asked
+        if path and not equals and not user_path(path).exists():
+            raise UsageError(
+                f"--source {asked} is neither a named source nor a path.", did_you_mean(asked, sources)
+            )
+        if not usable or name and name not in usable:
+            offers = sorted(f"{key} ({', '.join(source.versions)})" for key, source in sources.items())
+            wanted = f"source {name}" if name else "source"
+            raise IncompatibleError(
+                f"{target.name} has no {wanted} of version {version} for {toolchain.name}. "
+                f"It has: {'; '.join(offers)}.",
+                "Choose one of those, or add the version to `sources` in a target that `extends` this.",
+            )
+        local = _local(target.name, path, toolchain) if path else None
+        name = name or self._default_source(target, version, usable, local)
+        if not local and (directory := own_code(target, name, version)):
+            local = _local(target.name, str(directory), toolchain)
+        return name, local
+
+    def _default_source(
+        self, target: Loaded[Target], version: str, usable: list[str], local: LocalInput | None
+    ) -> str:
+        for name in usable:
+            main = target.spec.sources[name].versions[version]
+            if not isinstance(main, Input):
+                continue
+            if local and main.sha256 == local.entry.sha256:
+                return name
+            # A source that is in the bundle or the cache wins, as there may be no network.
+            if not local and main.filename in self._available_offline:
+                return name
+        # An unknown local copy is taken for one of upstream.
+        return "upstream" if local and "upstream" in usable else usable[0]
+
+    def _depends_on_machine(self, config: BuildConfig, request: Request) -> bool:
+        """A machine with no NVIDIA driver does not count: the memo notices when one is installed."""
+        was_detected = "machine" in vars(self)
+        looked_for_msvc = config.toolchain.spec.msvc and HOST_OS == "windows" and request.msvc != "locked"
+        had_a_choice = not request.source and len(sources_for(config.target, config.context)) > 1
+        return any(
+            (
+                was_detected and (self.machine.driver or self.machine.driver_fault),
+                not config.toolchain.spec.locked or config.installed_tools,
+                looked_for_msvc or config.msvc.kind != "locked",
+                config.local_source or config.local_tensorrt,
+                had_a_choice and self._available_offline,
+            )
+        )
+
+
+def fitting_toolchains(given: Combination) -> list[str]:
+    """For `check`: the toolchains with which `build` can make what these versions describe."""
+    target = f"{given.target}=={given.target_version}" if given.target_version else given.target or ""
+    request = Request(target, python=given.python or "", arch=",".join(given.arch))
+    needs_cuda = given.arch or given.driver
+    return [
+        candidate.toolchain.name
+        for candidate in Resolver().candidates(request, given)
+        if not candidate.rejection and (candidate.cuda or not needs_cuda)
+    ]
+
+
+def _warnings(config: BuildConfig, request: Request) -> Iterator[str]:
+    """Mistakes in a team's specs that would else leave something out with no sign."""
+    target = config.target
+    yield from impossible_comparisons(target)
+    yield from impossible_comparisons(config.toolchain)
+    changed = set()
+    for keys, (file, _) in target.document.places.items():
+        if len(keys) > 1 and keys[0] == "sources" and not file.is_relative_to(target.paths[0].parent):
+            changed.add(keys[1])
+    unused = [name for name in sources_for(target, config.context) if name in changed]
+    if unused and not request.source and config.source not in changed:
+        yield (
+            f"{target.name} changes the source {unused[0]}, and this build takes {config.source}. "
+            f"To use those changes, pass --source {unused[0]}."
+        )
+
+
+def sources_for(target: Loaded[Target], context: Context) -> list[str]:
+    sources = target.spec.sources.items()
+    return [name for name, it in sources if context["version"] in it.versions and evaluate(it.when, context)]
+
+
+def _python(request: Request, target: Loaded[Target], toolchain: Loaded[Toolchain]) -> str:
+    pythons = toolchain.spec.pythons
+    python = dotted(parse_python(request.python)[:2] if request.python else sys.version_info[:2])
+    if request.python and python not in pythons:
+        raise IncompatibleError(
+            f"{toolchain.name} has no Python {request.python}.",
+            f"Choose from {', '.join(pythons)}, or add it to the toolchain's `pythons` "
+            "and run `matchforge lock`.",
+        )
+    serves_every_python = not target.spec.wheel or target.spec.wheel.any_python
+    return pythons[0] if serves_every_python or python not in pythons else python
+
+
+def _default_version(target: Loaded[Target], toolchain: Loaded[Toolchain], python: str) -> str:
+    rules = target.spec.version
+    if isinstance(rules, str):
+        return rules
+    for rule in rules:
+        if evaluate(rule.when, expression_context(target, toolchain, python)):
+            return rule.version
+    raise IncompatibleError(
+        f"{target.name} has no default version for {toolchain.name}.",
+        f"Choose another toolchain, or name a version: --target {target.name}==VERSION",
+    )
+
+
+def _features(
+    request: Request, target: Loaded[Target], toolchain: Loaded[Toolchain], context: Context
+) -> dict[str, bool]:
+    declared = target.spec.features
+    possible = {name: feature for name, feature in declared.items() if evaluate(feature.when, context)}
+    chosen = {name: evaluate(feature.default, context) for name, feature in possible.items()}
+    switches = [part.strip() for text in request.features for part in text.split(",") if part.strip()]
+    if request.tensorrt:
+        switches.insert(0, "tensorrt")
+    for switch in switches:
+        name, _, value = switch.partition("=")
+        if name not in declared:
+            raise UsageError(f"{target.name} has no feature '{name}'.", did_you_mean(name, declared))
+        if (on := _SWITCHES.get(value.lower())) is None:
+            raise UsageError(f"Cannot read --feature {switch}.", f"Write {name}=on or {name}=off.")
+        if name in possible:
+            chosen[name] = on
+        elif on:
+            raise IncompatibleError(
+                f"The feature {name} is not possible with {toolchain.name}: "
+                f"it needs `{declared[name].when}`.",
+                "Choose another --toolchain, or leave the feature out.",
+            )
+    return chosen
+
+
+def _local(name: str, text: str, toolchain: Loaded[Toolchain]) -> LocalInput:
+    path = user_path(text)
+    if not (path.is_dir() or path.is_file()):
+        raise UsageError(f"There is no directory or archive {path}.", "Check the path.")
+    sha256 = (
+        hash_tree(path, for_windows=toolchain.spec.runs_on == "windows") if path.is_dir() else hash_file(path)
+    )
+    file = f"{name}-folder" if path.is_dir() else path.name
+    return LocalInput(
+        Input(name=name, supplied="given by the user", file=file, sha256=sha256, pin="supplied"), path
+    )

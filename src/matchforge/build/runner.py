@@ -1,0 +1,241 @@
+"""One build, from its plan to its smoke test: fetch, toolchain, compile, package, audit, smoke."""
+
+import logging
+import os
+import shutil
+from collections import Counter
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from matchforge import console
+from matchforge.build import attest
+from matchforge.build.artifact import write_artifact
+from matchforge.build.dry_run import describe_msvc
+from matchforge.build.executors.base import CompileJob, Executor, StepError, components_of
+from matchforge.build.executors.host import HostExecutor
+from matchforge.build.failure import explain_failure
+from matchforge.build.fetch import fetch_plan
+from matchforge.build.find_msvc import choose_msvc
+from matchforge.build.installed_tools import hash_installed_tools
+from matchforge.build.plan import BuildPlan
+from matchforge.build.request import Options
+from matchforge.build.result import BuildResult
+from matchforge.build.workspace import fill_work_directory, work_directory
+from matchforge.errors import MatchforgeError, OperationError, UsageError, did_you_mean
+from matchforge.files import atomic_path, locked, remove
+from matchforge.paths import HOST_OS, cache_dir, user_path
+from matchforge.smoke.record import has_passed
+from matchforge.smoke.run import run_smoke
+from matchforge.source_tree import changed_since_planning
+from matchforge.spec.manifest import LOG, PROVENANCE, Manifest, read_manifest, write_checksums
+from matchforge.spec.toolchain import PYTHON
+from matchforge.toolchain.directories import tools_dir
+from matchforge.toolchain.install import install, not_installed, require_licenses, require_undamaged
+
+logger = logging.getLogger(__name__)
+
+
+def _docker() -> Executor:
+    from matchforge.build.executors.docker import DockerExecutor
+
+    return DockerExecutor()
+
+
+def _wine() -> Executor:
+    from matchforge.build.executors.wine import WineExecutor
+
+    return WineExecutor()
+
+
+EXECUTORS: dict[str, Callable[[], Executor]] = {"host": HostExecutor, "docker": _docker, "wine": _wine}
+
+
+def get_executor(name: str) -> Executor:
+    if name not in EXECUTORS:
+        raise UsageError(f"There is no executor named '{name}'.", did_you_mean(name, EXECUTORS))
+    return EXECUTORS[name]()
+
+
+def artifact_directory(plan: BuildPlan, options: Options) -> Path:
+    return user_path(options.out) / plan.label.folder_name
+
+
+def build(plan: BuildPlan, options: Options) -> BuildResult:
+    """Run a plan, unless its artifact is there already. Raises if any stage fails, the smoke test too."""
+    directory, label = artifact_directory(plan, options), plan.label
+    logger.info(
+        f"{label.target} {label.full_version}: toolchain {label.toolchain.name}, source {label.source}"
+    )
+    if label.toolchain.msvc:
+        logger.info(f"  {describe_msvc(plan)}")
+    with locked(directory, f"building {directory.name}"):
+        manifest = current_artifact(directory, label.key)
+        timings: dict[str, float] = {}
+        statistics: dict[str, int] = {}
+        cached = manifest is not None
+        if not manifest:
+            manifest, statistics = _compile(plan, options, directory, timings)
+        remove(_previous(directory))
+        if problems := manifest.audit.problems:
+            raise OperationError(
+                "The audit failed:\n" + "\n".join(f"  {problem}" for problem in problems),
+                f"The files are in {directory}, and cannot be published. Fix the target or the toolchain.",
+            )
+        with console.step("smoke", timings):
+            smoke = _smoke(plan, options, directory, manifest)
+    return BuildResult(
+        directory,
+        manifest,
+        cached,
+        smoke,
+        timings,
+        statistics,
+        depends_on_machine=plan.recipe.depends_on_machine,
+    )
+
+
+def current_artifact(directory: Path, key: str) -> Manifest | None:
+    """The artifact with this key, if there is one. The caller holds the directory's lock.
+
+    One with another key is hidden from `publish`, which would else release it after a failed rebuild. It is
+    kept until a build succeeds, and comes back if the change is undone.
+    """
+    if manifest := already_built(directory, key):
+        return manifest
+    previous = _previous(directory)
+    if manifest := already_built(previous, key):
+        remove(directory)
+        previous.rename(directory)
+    elif directory.exists():
+        remove(previous)
+        directory.rename(previous)
+    return manifest
+
+
+def _previous(directory: Path) -> Path:
+    return directory.with_name(f".{directory.name}.previous")
+
+
+def already_built(folder: Path, key: str) -> Manifest | None:
+    """The directory's manifest, if it has this key and its files are whole."""
+    try:
+        manifest = read_manifest(folder)
+        if manifest.key != key:
+            return None
+        for file in manifest.files:
+            file.verify(folder)
+        manifest.verify_companions(folder)
+    except MatchforgeError:
+        return None
+    return manifest
+
+
+def _compile(
+    plan: BuildPlan, options: Options, directory: Path, timings: dict[str, float]
+) -> tuple[Manifest, dict[str, int]]:
+    """Make the artifact. Returns its manifest, and the compiler cache's hits and misses."""
+    started, executor = datetime.now(UTC), get_executor(options.executor)
+    tools = executor.needs(plan)
+    require_licenses(not_installed(plan.components), options.accept_licenses)
+    with console.step("fetch", timings):
+        plan, paths = fetch_plan(plan, options, tools)
+    log = directory.with_name(f"{directory.name}.log")
+    remove(log)  # A step of a killed build may still have it open.
+    log.touch()
+    with work_directory() as work:
+        job = CompileJob(
+            plan, options, work, Path(options.compiler_cache or cache_dir() / "ccache"), log, timings
+        )
+        with console.step("toolchain", timings):
+            executor.prepare(job)
+        with console.step("unpack", timings):
+            fill_work_directory(plan, plan.sources, paths, work)
+        for patch in plan.patches:
+            job.note(f"patched {patch.directory} with {patch.file}")
+        try:
+            executor.run(job)
+        except StepError as failure:
+            raise explain_failure(failure, log, work) from None
+        _require_same_tools(job, executor, started)
+        statistics = _compiler_cache_use(work)
+        with console.step("package", timings), atomic_path(directory, plan.label.key[:12]) as draft:
+            draft.mkdir()
+            manifest = write_artifact(plan, work, paths, attest.sbom(plan.label, plan.inputs), draft)
+            sources = {source.identity() for source in plan.sources}
+            record = attest.provenance(
+                manifest,
+                executor=options.executor,
+                started=started,
+                finished=datetime.now(UTC),
+                sources=sources,
+            )
+            (draft / PROVENANCE).write_bytes(record)
+            write_checksums(draft)
+            shutil.move(log, draft / LOG)
+    return manifest, statistics
+
+
+def _require_same_tools(job: CompileJob, executor: Executor, started: datetime) -> None:
+    """Fail if the tools are no longer those that the key names."""
+    config = job.plan.recipe
+    try:
+        require_undamaged(components_of(executor, job.plan))
+        if hash_installed_tools(config) != config.installed_tools:
+            raise changed_since_planning("A tool that is installed on this machine")
+        if config.msvc.found and choose_msvc(config.toolchain, config.msvc.flag) != config.msvc:
+            raise changed_since_planning("MSVC")
+    except OperationError:
+        # ccache has filed what they made under the name of the right tools.
+        for path in job.ccache.glob("?/?/**/*"):
+            if path.is_file() and os.path.getmtime(path) >= started.timestamp() - 2:
+                remove(path)
+        raise
+
+
+def _compiler_cache_use(work: Path) -> dict[str, int]:
+    if not (path := work / "ccache.stats").is_file():
+        return {}
+    results = Counter(path.read_text(encoding="utf-8", errors="replace").splitlines())
+    hits, misses = results["direct_cache_hit"] + results["preprocessed_cache_hit"], results["cache_miss"]
+    if hits + misses:
+        logger.info(f"  compiler cache: {hits} of {hits + misses} hits ({hits / (hits + misses):.0%})")
+    return {"hits": hits, "misses": misses}
+
+
+def _smoke(plan: BuildPlan, options: Options, directory: Path, manifest: Manifest) -> str:
+    hashes = {file.name: file.sha256 for file in manifest.files}
+    under_wine = options.executor == "wine"
+    # On Windows itself, a pass under Wine is no reason to skip the test.
+    if has_passed(directory, hashes, accept_wine=HOST_OS != "windows"):
+        return "passed"
+    record = run_smoke(
+        directory,
+        _interpreter(plan, options),
+        require_gpu=options.require_gpu,
+        offline=options.offline,
+        executor="wine" if under_wine else "host",
+        library_dirs=_library_dirs(plan) if under_wine else (),
+    )
+    if record.state == "failed":
+        raise OperationError(
+            f"The smoke test failed: {record.reason}", f"The files and the record are in {directory}."
+        )
+    if record.state == "pending":
+        logger.info(f"  The smoke test is pending: {record.reason}")
+    return record.state
+
+
+def _library_dirs(plan: BuildPlan) -> list[Path]:
+    """Where the toolchain has NVIDIA's DLLs, if it is installed."""
+    directories = (plan.installed_path(directory, tools_dir()) for directory in plan.environment.libraries)
+    return [directory for directory in directories if directory.is_dir()]
+
+
+def _interpreter(plan: BuildPlan, options: Options) -> Path | None:
+    """The toolchain's own Python, which is the version that the wheel is for."""
+    python = [component for component in plan.components if component.name == PYTHON]
+    if not python or plan.label.os != ("windows" if options.executor == "wine" else HOST_OS):
+        return None
+    install(python, offline=options.offline)
+    return plan.installed_path(plan.python_program, tools_dir())

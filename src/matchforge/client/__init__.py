@@ -1,0 +1,1 @@
+"""`pull`: gives a machine the published build that fits it."""

@@ -1,0 +1,135 @@
+"""Moves bytes from a URL: with retries for transport faults only, and resuming where it was cut."""
+
+import logging
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import requests
+import tenacity
+import urllib3
+
+from matchforge.errors import OperationError, PrerequisiteError, UsageError
+from matchforge.inputs.mirrors import certificate_variables
+from matchforge.redaction import redact
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Progress = Callable[[int], None]
+
+ATTEMPTS = 5
+BACKOFF = tenacity.wait_random_exponential(multiplier=0.5, max=10)
+_TIMEOUT = (15, 180)
+_BAD_CERTIFICATE = "CERTIFICATE_VERIFY_FAILED"
+CERTIFICATE_FIX = "If the server has a private certificate authority, name its PEM file in SSL_CERT_FILE."
+_MIRROR_FIX = "Check the network, or name a mirror under `mirrors` in matchforge.yaml."
+
+
+class NotFoundError(OperationError):
+    """The server answered, and has no such file."""
+
+
+class _Busy(Exception):
+    pass
+
+
+_TRANSPORT_FAULTS = (
+    _Busy,
+    requests.ConnectionError,
+    requests.Timeout,
+    requests.exceptions.ChunkedEncodingError,
+    urllib3.exceptions.HTTPError,
+)
+
+
+def read(url: str, *, attempts: int = 0) -> tuple[bytes, str]:
+    """A small document, and the URL that it finally came from."""
+    if url.startswith("file:"):
+        return _local(url).read_bytes(), url
+
+    def attempt() -> tuple[bytes, str]:
+        response = _checked(_get(url), url)
+        return response.content, response.url if response.history else url
+
+    return _retrying(attempt, url, attempts)
+
+
+def download(url: str, partial: Path, progress: Progress, size: int | None = None) -> None:
+    """Complete `partial`, which may already hold the file's start."""
+    if url.startswith("file:"):
+        shutil.copyfile(_local(url), partial)
+    else:
+        _retrying(lambda: _continue(url, partial, progress, size), url)
+
+
+def _continue(url: str, partial: Path, progress: Progress, size: int | None) -> None:
+    have = partial.stat().st_size if partial.exists() else 0
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
+    with _get(url, headers, stream=True) as response:
+        if response.status_code == 416:  # Nothing is left; the hash says whether the file is whole.
+            return
+        _checked(response, url)
+        with partial.open("ab" if response.status_code == 206 else "wb") as sink:
+            for chunk in response.raw.stream(1 << 18, decode_content=False):
+                sink.write(chunk)
+                progress(sink.tell())
+                if size and sink.tell() > size:  # It is some other file, and may never end.
+                    return
+
+
+def _get(url: str, headers: dict[str, str] | None = None, *, stream: bool = False) -> requests.Response:
+    logger.debug(f"GET {redact(url)}")
+    verify = certificate_variables().get("REQUESTS_CA_BUNDLE", True)
+    login = requests.utils.get_auth_from_url(url)
+    try:  # requests would encode a login as Latin-1.
+        auth = tuple(part.encode() for part in login) if not "".join(login).isascii() else None
+        return requests.get(url, headers=headers, stream=stream, timeout=_TIMEOUT, verify=verify, auth=auth)  # type: ignore[arg-type]
+    except UnicodeError:
+        raise UsageError(f"The login for {redact(url)} cannot be sent.", "Write it in ASCII.") from None
+
+
+def _local(url: str) -> Path:
+    parts = urlsplit(url)
+    path = Path(url2pathname(f"//{parts.netloc}{parts.path}" if parts.netloc else parts.path))
+    path = path / "index.html" if path.is_dir() else path
+    if not path.is_file():
+        raise NotFoundError(f"There is no file {path}.", "Check `mirrors` in matchforge.yaml.")
+    return path
+
+
+def _checked(response: requests.Response, url: str) -> requests.Response:
+    answer = f"{redact(url)} answered {response.status_code} {response.reason}"
+    if response.status_code in (408, 429) or response.status_code >= 500:
+        raise _Busy(answer)
+    if response.status_code in (401, 407):
+        raise PrerequisiteError(f"{answer}.", "Put the credentials in your .netrc file.")
+    if not response.ok:
+        raise NotFoundError(
+            f"{answer}.", "If the file has moved, name a copy under `mirrors` in matchforge.yaml."
+        )
+    return response
+
+
+def _retrying(attempt: Callable[[], T], url: str, attempts: int = 0) -> T:
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(_TRANSPORT_FAULTS)
+        & tenacity.retry_if_exception(lambda error: _BAD_CERTIFICATE not in str(error)),
+        stop=tenacity.stop_after_attempt(attempts or ATTEMPTS),
+        wait=BACKOFF,
+        reraise=True,
+    )
+    try:
+        return retrying(attempt)
+    except (requests.ConnectionError, requests.Timeout) as error:
+        fix = CERTIFICATE_FIX if _BAD_CERTIFICATE in str(error) else _MIRROR_FIX
+        raise PrerequisiteError(redact(f"Cannot reach {url} ({error})"), fix) from None
+    except ValueError:  # The URL is not repeated: in a malformed one, the password could be anywhere.
+        raise UsageError("A URL is malformed.", "Check the flags, the spec and `mirrors`.") from None
+    except (*_TRANSPORT_FAULTS, requests.RequestException) as error:
+        raise OperationError(
+            redact(f"Downloading {url} failed: {error}"), f"Run again to resume. {_MIRROR_FIX}"
+        ) from None

@@ -1,0 +1,1 @@
+"""Detects this machine: its OS, CPU, GPUs, driver and Python."""

@@ -1,0 +1,57 @@
+"""Downloads from a store. A file gets its name only after its hash has been checked."""
+
+from pathlib import Path
+
+from matchforge.archives.unpack import unpack
+from matchforge.errors import OperationError
+from matchforge.files import atomic_path, hash_file, remove
+from matchforge.spec.manifest import ArtifactFile, Manifest, read_manifest
+from matchforge.store.base import Store
+from matchforge.store.catalogue import METADATA_ARCHIVE, Release, file_key, read_catalogue
+
+
+def pull_file(store: Store, file: ArtifactFile, dest: Path) -> Path:
+    return _verified(store, file.name, file.sha256, dest)
+
+
+def pull_metadata(store: Store, release: Release, folder: Path) -> Manifest:
+    """Fill `folder` with the artifact, less its wheel and SDK archive."""
+    archive = _verified(store, METADATA_ARCHIVE, release.details, folder)
+    unpack(archive, folder, keep_top=True)
+    remove(archive)
+    manifest = read_manifest(folder)
+    if set(manifest.files) != set(release.files):
+        raise OperationError(f"The catalogue and the manifest of {release.name} disagree.", _mend(store))
+    return manifest
+
+
+def restore(store: Store, key: str, dest: Path) -> Path | None:
+    """Download the artifact directory with this build key into `dest`. None if it is not there, or yanked."""
+    releases = read_catalogue(store, must_exist=False).releases
+    release = next((found for found in releases if found.key == key and found.is_available), None)
+    if not release:
+        return None
+    with atomic_path(dest / release.name) as draft:
+        pull_metadata(store, release, draft)
+        for file in release.files:
+            pull_file(store, file, draft)
+    return dest / release.name
+
+
+def _verified(store: Store, name: str, sha256: str, dest: Path) -> Path:
+    path, key = dest / name, file_key(name, sha256)
+    if path.is_file() and hash_file(path) == sha256:
+        return path
+    with atomic_path(path) as draft:
+        if not store.download(key, draft):
+            raise OperationError(f"{store.address} lacks {key}, which its catalogue names.", _mend(store))
+        if (found := hash_file(draft)) != sha256:
+            raise OperationError(
+                f"{key} is not the file that was published.\n  expected {sha256}\n  found    {found}",
+                _mend(store),
+            )
+    return path
+
+
+def _mend(store: Store) -> str:
+    return f"Run again. If it repeats, {store.address} is damaged: have the artifact published again."

@@ -1,0 +1,49 @@
+"""Where tools are installed and builds run: in the cache, unless its path would break Windows tools.
+
+nvcc and older CMake fail on non-ASCII paths, many build scripts on spaces, and MSVC past 260 characters.
+Short names, junctions and `subst` do not help, as CMake and Python resolve them.
+"""
+
+import re
+from pathlib import Path, PurePath
+from typing import TypeVar
+
+from matchforge.errors import PrerequisiteError
+from matchforge.files import hash_data
+from matchforge.paths import HOST_OS, cache_dir
+
+P = TypeVar("P", bound=PurePath)
+
+
+def tools_dir() -> Path:
+    return _folder("tools", longest=70)
+
+
+def work_dir() -> Path:
+    return _folder("work", longest=20)
+
+
+def _folder(name: str, longest: int) -> Path:
+    return (plain_root(cache_dir(), longest) if HOST_OS == "windows" else cache_dir()) / name
+
+
+def plain_root(cache: P, longest: int) -> P:
+    """The cache if its path is plain and short, else a directory named after it at the top of its drive."""
+    text = cache.as_posix()
+    if len(text) <= longest and re.fullmatch(r"[A-Za-z]:/[A-Za-z0-9_./-]*", text):
+        return cache
+    return type(cache)(cache.anchor, f"mf-{hash_data(text.lower())[:6]}")
+
+
+def make_private(folder: Path) -> None:
+    """Make the tools or the work directory. At the top of a drive, other users could else write to it."""
+    if folder.parent != cache_dir():
+        try:
+            folder.parent.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise PrerequisiteError(
+                f"Compilers need a short path of plain letters, and {folder.parent} cannot be made: "
+                f"{error.strerror}.",
+                r"Set MATCHFORGE_CACHE to a directory such as D:\mf.",
+            ) from None
+    folder.mkdir(parents=True, exist_ok=True)
