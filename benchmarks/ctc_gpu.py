@@ -1,6 +1,6 @@
 """warp-ctc against PyTorch's own CTC on a GPU: loss and gradient from the same activations.
 
-python benchmarks/ctc_gpu.py ARTIFACT_FOLDER
+python benchmarks/ctc_gpu.py ARTIFACT
 """
 
 import statistics

@@ -1,8 +1,8 @@
 """What an onnxruntime build costs: cold, warm, for a further Python, and with nothing to do.
 
-    python benchmarks/onnxruntime_build.py FOLDER [STAGE...]
+    python benchmarks/onnxruntime_build.py RESULTS [STAGE...]
 
-FOLDER keeps the results and the artifacts, so stages can be run one by one. The cold stage needs a
+RESULTS keeps the figures and the artifacts, so stages can be run one by one. The cold stage needs a
 MATCHFORGE_CACHE whose compiler cache holds no onnxruntime, and checks that.
 """
 

@@ -21,7 +21,7 @@ from matchforge.build.workspace import fill_work_directory, work_directory
 from matchforge.paths import cache_dir
 
 OURS_ONLY = ("CMAKE_PROJECT_onnxruntime_INCLUDE", "--use_binskim_compliant_compile_flags")
-FOLDER = "<work>/build/Release"
+BUILD_DIRECTORY = "<work>/build/Release"
 
 
 def as_upstream(plan: BuildPlan) -> BuildPlan:
@@ -51,7 +51,7 @@ def compile_times(plan: BuildPlan, every: int) -> tuple[float, int]:
             return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
         def shell(line: str) -> Command:
-            return Command("sample", ("bash", "-c", line), FOLDER, {"CCACHE_DISABLE": "1"})
+            return Command("sample", ("bash", "-c", line), BUILD_DIRECTORY, {"CCACHE_DISABLE": "1"})
 
         executor.prepare(job)
         fill_work_directory(plan, plan.sources, paths, work)

@@ -1,6 +1,6 @@
 """onnxruntime for the CPU with MSVC under Wine: cold against Linux, warm against cold, and its inference.
 
-    MATCHFORGE_MSVC=FOLDER python benchmarks/onnxruntime_msvc.py RESULTS MODEL.onnx [STAGE...]
+    MATCHFORGE_MSVC=DIRECTORY python benchmarks/onnxruntime_msvc.py RESULTS MODEL.onnx [STAGE...]
 
 RESULTS keeps the figures, the artifacts and the compiler caches, so stages can be run one by one, and again:
 each run adds a sample. A cold stage starts from an empty compiler cache. Downloads and the toolchains' one

@@ -9,11 +9,11 @@ pytest_plugins = ["support.wine"]
 OPTIONAL = ("system", "msvc", "full", "gpu")
 # What Windows runs: the tests of paths, files, locks and processes. The others need Linux's tools.
 ON_WINDOWS = (
+    "archives/*",
     "build/test_plan.py",
-    "explain/test_reading.py",
+    "diagnose/test_log_reader.py",
     "formats/*",
     "gpu/*",
-    "inputs/test_archives.py",
     "inputs/test_fetch.py",
     "inputs/test_locking.py",
     "release/test_pipeline.py",

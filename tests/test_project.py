@@ -4,8 +4,12 @@ import ast
 import re
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from support import ROOT
 from support.cli import matchforge
 
@@ -65,6 +69,30 @@ def test_every_test_file_is_collected():
     listed = subprocess.check_output(argv, cwd=ROOT, text=True)
     files = [path.relative_to(ROOT).as_posix() for path in ROOT.glob("tests/**/test_*.py")]
     assert len(files) > 50 and [file for file in files if f"{file}: " not in listed] == []
+
+
+def test_only_the_package_root_imports_the_old_names():
+    living = {name: path for name, path in MODULES.items() if not name.startswith("_legacy")}
+    assert [name for name, path in living.items() if "_legacy" in path.read_text("utf-8")] == ["__init__"]
+
+
+def test_every_library_that_is_imported_is_declared():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    projects = {canonicalize_name(Requirement(text).name) for text in declared}
+    imported = set()
+    for name, path in MODULES.items():
+        for node in ast.walk(ast.parse(path.read_bytes())) if "payload" not in name else ():
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                imported.add((getattr(node, "module", None) or node.names[0].name).split(".")[0])
+    providers = packages_distributions()
+    libraries = imported - sys.stdlib_module_names - {"matchforge"}
+    assert "yaml" in libraries
+    assert {it for it in libraries if projects.isdisjoint(map(canonicalize_name, providers[it]))} == set()
+
+
+def test_each_module_says_what_it_is():
+    trees = {name: ast.parse(path.read_bytes()) for name, path in MODULES.items() if name != "__main__"}
+    assert [name for name, tree in trees.items() if not ast.get_docstring(tree)] == []
 
 
 def test_the_package_names_no_target_in_code():

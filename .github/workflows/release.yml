@@ -171,7 +171,7 @@ jobs:
         shell: bash
         env:
           STORE: ${{ needs.plan.outputs.store }}
-      # The shipped pipeline's store is a folder in the checkout, which would end with the job.
+      # The shipped pipeline's store is a directory in the checkout, which would end with the job.
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: store

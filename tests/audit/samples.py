@@ -1,4 +1,4 @@
-"""Small binaries to audit: ELF from gcc, and PE written here. Wine loads the PE files in tests/doctor."""
+"""Small binaries to audit: ELF from gcc, and PE written here. Wine loads the PE files in tests/diagnose."""
 
 import shutil
 import struct

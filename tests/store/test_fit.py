@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from audit.samples import elf, fatbin, label, pe, wheel
-from store.test_choose import chosen, machine
+from store.test_select import chosen, machine
 from support.artifacts import make_artifact
 from support.sample import write
 from support.tools import conda_env

@@ -20,13 +20,13 @@
     - 'importing _warp_ctc:.*<error-127>'
     - 'torch\.utils\.ffi is deprecated|No module named \Wtorch\.utils\.ffi'
   cause: The binding was made for another PyTorch release or C++ ABI than the one now installed.
-  fix: Delete its build folder and rebuild it against the installed PyTorch, or use `matchforge build --target warp-ctc`.
+  fix: Delete its build directory and rebuild it against the installed PyTorch, or use `matchforge build --target warp-ctc`.
   source: github.com/SeanNaren/warp-ctc/issues/160
 - kind: warpctc-binding
   weight: 86
   match: ['LNK1(181|104).*warpctc\.lib', 'LNK20(01|19).*(compute_ctc_loss|get_workspace_size|get_warpctc_version|[cg]pu_ctc)']
   cause: This warp-ctc exports no symbols on Windows, so MSVC wrote no import library, or the binding looks for it in another directory.
-  fix: Build the DLL from sources that declare dllexport and point WARP_CTC_PATH at its folder, or use `matchforge build --target warp-ctc`.
+  fix: Build the DLL from sources that declare dllexport and point WARP_CTC_PATH at its directory, or use `matchforge build --target warp-ctc`.
   source: github.com/SeanNaren/warp-ctc/issues/184
 - kind: warpctc-binding
   weight: 86
@@ -35,7 +35,7 @@
     - "No module named \\W?(warpctc_\\w+\\.)?(_+warp_ctc|warpctc_\\w+)|cannot import name \\W?CTCLoss\\W? from \\W?warpctc"
     - 'cannot find -lwarpctc|Library not loaded: \S*libwarpctc'
   cause: The binding, or the warp-ctc library under it, is not installed where Python looks. Running from the source directory hides the installed one.
-  fix: Build the library first and set WARP_CTC_PATH, install the binding, and run from another folder; or install the wheel from `matchforge build --target warp-ctc`.
+  fix: Build the library first and set WARP_CTC_PATH, install the binding, and run from another directory; or install the wheel from `matchforge build --target warp-ctc`.
   source: github.com/SeanNaren/warp-ctc/issues/147
 - kind: warpctc-binding
   weight: 86
@@ -59,3 +59,9 @@
   cause: The binding could not load warpctc.dll or PyTorch's DLLs.
   fix: Import torch first and put warpctc.dll beside the extension. `matchforge doctor --package warpctc_pytorch` names the file.
   source: github.com/SeanNaren/warp-ctc/issues/184
+- kind: dll-shadowed
+  weight: 90
+  match: ['(System32|SysWOW64)[\\/]+warpctc\.dll.*(<error-193>|<error-127>|instead|mismatch|version)']
+  cause: A copy of warpctc.dll in System32 was loaded in place of the shipped one, as that directory wins over PATH.
+  fix: Delete that copy. `matchforge doctor --package warpctc_pytorch` shows which copy wins.
+  source: the messages of Windows

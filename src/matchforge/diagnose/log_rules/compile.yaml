@@ -95,7 +95,7 @@
     - 'BuildCustomizations[\\/]+CUDA \d+\.\d+\.(props|targets)\W* (was not found|not found|does not exist)'
     - '(找不到|未找到)导入的项目.*CUDA \d'
   cause: CUDA's MSBuild integration is missing from this Visual Studio, as happens when CUDA is installed first, or beside the Build Tools alone.
-  fix: Use the Ninja generator, which needs none; or copy the toolkit's extras\visual_studio_integration\MSBuildExtensions\* into that installation's BuildCustomizations folder.
+  fix: Use the Ninja generator, which needs none; or copy the toolkit's extras\visual_studio_integration\MSBuildExtensions\* into that installation's BuildCustomizations directory.
   source: github.com/wang-xinyu/tensorrtx/issues/768
 - kind: no-cuda-toolset
   weight: 80
@@ -121,7 +121,7 @@
     - 'nvcc(\.exe)?\W* (is not recognized|不是内部或外部命令|(command )?not found)|No such file or directory: \S*nvcc'
   cleared_by: <finished>
   cause: The build was not told where CUDA, cuDNN or TensorRT is, or that directory lacks the headers or libraries. Each is a separate package.
-  fix: Name the folders that hold include/ and lib/ (--cuda_home, --cudnn_home and --tensorrt_home, or CUDAToolkit_ROOT), or build in a locked toolchain. `matchforge doctor` lists what is installed.
+  fix: Name the directories that hold include/ and lib/ (--cuda_home, --cudnn_home and --tensorrt_home, or CUDAToolkit_ROOT), or build in a locked toolchain. `matchforge doctor` lists what is installed.
   source: github.com/microsoft/onnxruntime/issues/1777; the messages of CMake and the compilers
 - kind: sdk-path-wrong
   weight: 65
@@ -198,7 +198,7 @@
     - 'does not have Windows Long Path support enabled|Filename longer than 260'
     - '(The )?(command|input) line is too long|命令行太长|输入行太长'
   cause: A path or command line passed Windows' limit (260 characters for a path).
-  fix: Build in a short folder near the drive's root, such as C:\b, and move MATCHFORGE_CACHE there too. LongPathsEnabled and `git config core.longpaths true` help some tools, but not all of MSBuild.
+  fix: Build in a short directory near the drive's root, such as C:\b, and move MATCHFORGE_CACHE there too. LongPathsEnabled and `git config core.longpaths true` help some tools, but not all of MSBuild.
   source: github.com/openMVG/openMVG/issues/754; the messages of Git, pip and Ninja
 - kind: path-too-long
   weight: 55
@@ -210,7 +210,7 @@
   except: 'denied|being used by another|拒绝'
   cleared_by: 'Build (succeeded|complete)|Successfully (built|installed)'
   cause: A file could not be made or opened, most likely because its path is over 260 characters.
-  fix: Build in a short folder near the drive's root, such as C:\b, or use the Ninja generator, whose paths are shorter.
+  fix: Build in a short directory near the drive's root, such as C:\b, or use the Ninja generator, whose paths are shorter.
   source: github.com/openMVG/openMVG/issues/754
 
 - kind: nvcc-arch-unsupported

@@ -20,7 +20,7 @@
   library: '(lib)?cudnn\w*\.(dll|so)[.\d]*\b'
   except: 'which depends on\W+(cu[^d]|cuda|nv|zlib|msvc|vcrun)|Error code 127'
   cause: '{name}, part of cuDNN, is not where the loader looks. cuDNN is a separate package, and one major does not stand in for another.'
-  fix: Install that major of cuDNN and put its folder on LD_LIBRARY_PATH or PATH (on Windows, Python 3.8 and later need os.add_dll_directory). For one installed by pip, onnxruntime 1.21 has preload_dlls(). `matchforge doctor --package NAME` names the file.
+  fix: Install that major of cuDNN and put its directory on LD_LIBRARY_PATH or PATH (on Windows, Python 3.8 and later need os.add_dll_directory). For one installed by pip, onnxruntime 1.21 has preload_dlls(). `matchforge doctor --package NAME` names the file.
   source: github.com/microsoft/onnxruntime/issues/25609
 - kind: missing-cudnn
   weight: 80
@@ -37,7 +37,7 @@
   except: 'which depends on\W+(cudnn|nvinfer|nvonnx|zlib|msvc|vcrun)'
   cleared_by: 'Created (TensorFlow )?device .*GPU:0'
   cause: '{name}, part of the CUDA runtime, is not where the loader looks. Often the package was built for another CUDA major than the one installed.'
-  fix: Install the build for this machine's CUDA (`matchforge pull` chooses it), or add that CUDA's libraries and put their folder on LD_LIBRARY_PATH or PATH. On Windows, Python 3.8 and later need os.add_dll_directory.
+  fix: Install the build for this machine's CUDA (`matchforge pull` chooses it), or add that CUDA's libraries and put their directory on LD_LIBRARY_PATH or PATH. On Windows, Python 3.8 and later need os.add_dll_directory.
   source: github.com/Gourieff/sd-webui-reactor/issues/503
 - kind: missing-tensorrt
   weight: 90
@@ -94,15 +94,6 @@
   source: github.com/lazydog28/mc_auto_boss/issues/205
 
 - kind: dll-shadowed
-  weight: 90
-  match:
-    - 'given version \[\d+\] is not supported, only version|requested API version \[\d+\] is not available'
-    - '(System32|SysWOW64)[\\/]+(onnxruntime|warpctc)\.dll.*(<error-193>|<error-127>|instead|mismatch|version)'
-    - "version .VERS_[\\d.]+' not found"
-  cause: An older copy of the library was loaded in place of the shipped one. Windows has its own onnxruntime.dll in System32, which wins over PATH.
-  fix: Put the shipped library beside the program or extension that loads it, or load it by its full path. `matchforge doctor --package NAME` shows which copy wins.
-  source: github.com/microsoft/onnxruntime/issues/11230
-- kind: dll-shadowed
   weight: 72
   match:
     - '(<dll-load>|Could not load (library|symbol)).*<error-127>|<error-127>.*Error loading'
@@ -110,7 +101,7 @@
     - 'lib(cu|nv)\w+\.so[.\d]*: (undefined )?symbol:? \S+( version|, version)'
     - 'CUDNN_STATUS_(SUBLIBRARY_)?VERSION_MISMATCH|libiomp5md\.dll already initialized'
   cause: A library of the right name but another version was found first, such as the cuDNN inside PyTorch or an old CUDA on the search path.
-  fix: Keep one copy, or put the right folder first. `matchforge doctor --package NAME` shows which copy wins.
+  fix: Keep one copy, or put the right directory first. `matchforge doctor --package NAME` shows which copy wins.
   source: github.com/microsoft/onnxruntime/issues/18973
 - kind: dll-shadowed
   weight: 60
@@ -129,7 +120,7 @@
     - 'Failed to create CUDAExecutionProvider|Cannot dlopen some GPU libraries|(exit code|exited with code|status) (0xc0000135|-1073741515|3221225781)'
   with: &gpu 'cud[an]|gpu|tensorflow|torch|nvidia|onnx|\bort\b|_ort|ctc|tensorrt'
   cause: A library that this one needs did not load, most often one of CUDA's. From 3.8, Python on Windows does not search PATH for them.
-  fix: Install the CUDA major that the package was built for, and call os.add_dll_directory on its bin folder before the import. `matchforge doctor --package NAME` names the file.
+  fix: Install the CUDA major that the package was built for, and call os.add_dll_directory on its bin directory before the import. `matchforge doctor --package NAME` names the file.
   source: github.com/davisking/dlib/issues/2039
 - {<<: *unnamed, weight: 30, with: null}
 - kind: missing-cudnn
@@ -139,23 +130,18 @@
   cause: A library that this one needs did not load; it may be cuDNN, which is a separate package and must be of the right major.
   fix: Install the cuDNN major that the package was built for. `matchforge doctor --package NAME` names the file.
   source: github.com/microsoft/onnxruntime/issues/22491
-- &redistributable
-  kind: cxx-runtime-too-old
+- kind: cxx-runtime-too-old
   weight: 38
   match: ['<dll-load>.*(<error-126>|<error-127>|<error-193>)']
   cause: A library that this one needs did not load; on a fresh Windows that is often the Visual C++ runtime (vcruntime140_1.dll).
   fix: Install the latest x64 Visual C++ Redistributable. `matchforge doctor --package NAME` names the file.
   source: github.com/lazydog28/mc_auto_boss/issues/205
-# onnxruntime's core module loads no CUDA library since its providers became DLLs of their own.
-- <<: *redistributable
-  weight: 46
-  match: ['importing onnxruntime_pybind11_state:.*<error-126>']
 - kind: missing-cuda-runtime
   weight: 36
   match: ['<dll-load>.*(<error-193>|<error-127>)']
   with: *gpu
   cause: The CUDA libraries that were found may be of another version, or 32-bit.
-  fix: Put the bin folder of the right CUDA first. `matchforge doctor --package NAME` names the file.
+  fix: Put the bin directory of the right CUDA first. `matchforge doctor --package NAME` names the file.
   source: github.com/davisking/dlib/issues/2039
 - kind: dll-shadowed
   weight: 36
@@ -173,18 +159,3 @@
   cause: The process ended with 0xC0000409 and no message, as cuDNN 8 on Windows ends it when zlibwapi.dll is missing.
   fix: Run it from a console, where cuDNN names the file; if it is zlibwapi.dll, put a 64-bit one on PATH.
   source: github.com/k2-fsa/sherpa-onnx/issues/2579, github.com/microsoft/onnxruntime/issues/13658
-- &violation
-  kind: cxx-runtime-too-old
-  weight: 33
-  match: ['0xc0000005|-1073741819|3221225477|fatal exception: access violation']
-  with: 'onnx|\bort\b'
-  without: 'cudafe'
-  cause: The process crashed with an access violation. At the start, that is typical of an msvcp140.dll older than 14.40.
-  fix: Update the Visual C++ runtime that really loads. `matchforge doctor --package NAME` shows which it is.
-  source: github.com/microsoft/onnxruntime/issues/24925, github.com/lazydog28/mc_auto_boss/issues/205
-- <<: *violation
-  kind: dll-shadowed
-  weight: 32
-  cause: The process crashed with an access violation, which also follows from loading the older onnxruntime.dll in System32.
-  fix: Put the shipped onnxruntime.dll beside the program.
-  source: github.com/microsoft/onnxruntime/issues/11230

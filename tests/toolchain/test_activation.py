@@ -8,8 +8,8 @@ import pytest
 from support.sample import write
 from support.servers import serve_folder
 from support.wine_setup import shared_cache
-from windows import redist
-from windows.awkward import ONE_LINE, SHOW, TEXT, toolchain
+from toolchain import redist
+from toolchain.awkward import ONE_LINE, SHOW, TEXT, toolchain
 
 from matchforge.build.lock import update_locks
 from matchforge.files import remove

@@ -5,7 +5,7 @@ from support import wine as machines
 from support.cli import matchforge
 from support.tools import SHARED_CACHE
 from support.wine_setup import shared_cache
-from windows import studio
+from toolchain import studio
 
 from matchforge.inputs.fetch import fetch
 from matchforge.spec.load import load_toolchain

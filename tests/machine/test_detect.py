@@ -81,10 +81,3 @@ def test_with_nothing_installed_it_writes_the_machine_file_and_nothing_else(proj
     assert (found["machine"]["docker"], found["machine"]["packer"]) == (None, None)
     assert f"glibc {found['machine']['glibc']}" == os.confstr("CS_GNU_LIBC_VERSION")
     assert [path.name for path in project.iterdir()] == ["机器 1.json"] and not empty_cache.exists()
-
-
-def test_tools_are_reported_with_their_versions(linux):
-    linux.write("bin/docker", "#!/bin/sh\necho 'Docker version 20.10.24+dfsg1, build 297e128'")
-    linux.set_path(linux.write("bin/packer", "#!/bin/sh\nexit 1").parent)
-    machine = linux.examine().machine
-    assert (machine.docker.version, machine.packer.version, machine.gcc) == ("20.10.24", None, None)

@@ -125,24 +125,25 @@ def test_ctrl_c_ends_the_whole_tree_and_the_next_run_succeeds(tmp_path):
 @pytest.mark.parametrize(
     "stage",
     [
-        "road.fill_work_folder",
+        "runner.fill_work_directory",
         "host.process.stream",
         "artifact.judge",
-        "road.attest.provenance",
-        "road.run_smoke",
+        "runner.attest.provenance",
+        "runner.run_smoke",
     ],
 )
 @pytest.mark.parametrize("fault", ["os.kill(os.getpid(), 9)", "open('/dev/full', 'wb', 0).write(b'x')"])
-def test_a_kill_or_a_full_disk_leaves_nothing_that_passes_for_whole(stage, fault):
+def test_a_kill_or_a_full_disk_leaves_no_partial_artifact(stage, fault):
     script = (
-        "import os; from matchforge.build import artifact, host, road; from matchforge.cli import main\n"
+        "import os; from matchforge.build import artifact, runner; from matchforge.cli import main\n"
+        "from matchforge.build.executors import host\n"
         f"{stage} = lambda *args, **keywords: {fault}\nmain()"
     )
     broken = subprocess.run([sys.executable, "-c", script, *BUILD], capture_output=True, text=True)
     assert broken.returncode == (-9 if "kill" in fault else 4), broken.stderr
     assert "kill" in fault or "Free some space" in broken.stderr
     again = build()
-    assert (again["cached"], again["smoke"]) == (stage == "road.run_smoke", "passed")
+    assert (again["cached"], again["smoke"]) == (stage == "runner.run_smoke", "passed")
     assert [path.name for path in Path("artifacts").iterdir() if path.is_dir()] == [Path(again["dir"]).name]
 
 

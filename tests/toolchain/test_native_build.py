@@ -8,7 +8,7 @@ from support.cli import matchforge
 from support.msvc import msvc_folder
 from support.sample import write
 from support.wine_setup import shared_cache
-from windows import studio
+from toolchain import studio
 
 from matchforge.inputs.fetch import fetch
 from matchforge.spec.toolchain import Download

@@ -130,3 +130,10 @@ def test_cpu_and_gpu_packages_both_installed(linux):
     assert not linux.faults("packages-conflict")
     linux.write(linux.site / "onnxruntime-1.21.0.dist-info/RECORD")
     assert "pip uninstall onnxruntime onnxruntime-gpu`" in linux.faults("packages-conflict")[0].fix
+
+
+def test_tools_are_reported_with_their_versions(linux):
+    linux.write("bin/docker", "#!/bin/sh\necho 'Docker version 20.10.24+dfsg1, build 297e128'")
+    linux.set_path(linux.write("bin/packer", "#!/bin/sh\nexit 1").parent)
+    machine = linux.examine().machine
+    assert (machine.docker.version, machine.packer.version, machine.gcc) == ("20.10.24", None, None)

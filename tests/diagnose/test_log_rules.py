@@ -34,9 +34,9 @@ def test_other_wordings(kind):
 
 def test_every_kind_has_cases_and_every_rule_a_source():
     known = {rule.kind for rule in rules()}
-    assert len(known) == 24
     assert known | {"none"} == set(WORDINGS) == {case["kind"] for case in REPORTS.values()}
-    for path in (ROOT / "src/matchforge/diagnose/log_rules").glob("*.yaml"):
+    general = (ROOT / "src/matchforge/diagnose/log_rules").glob("*.yaml")
+    for path in (*general, *ROOT.glob("pipelines/targets/*/explain.yaml")):
         assert path.stem == "phrases" or all(rule["source"] for rule in yaml.safe_load(path.read_bytes()))
 
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 from support.cli import matchforge
 from support.tools import conda_env
-from windows.awkward import ONE_LINE, SHOW, TEXT, toolchain
+from toolchain.awkward import ONE_LINE, SHOW, TEXT, toolchain
 
 from matchforge.errors import UsageError
 from matchforge.toolchain.activation import Activation

@@ -8,7 +8,7 @@ import pytest
 from support.cli import matchforge
 from support.sample import edit, tar_of, write
 from support.servers import serve_folder
-from windows import redist
+from toolchain import redist
 
 from matchforge.build.lock import update_locks
 from matchforge.errors import OperationError, PrerequisiteError, UsageError
