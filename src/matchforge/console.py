@@ -12,7 +12,6 @@ from matchforge.redaction import without_logins
 
 logger = logging.getLogger(__name__)
 
-
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -32,10 +31,12 @@ class _StderrHandler(logging.Handler):
     """Prints a message on a line of its own, with its level if that is a warning or an error."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        """Print one log record."""
         text = without_logins(record.getMessage())
         if record.levelno >= logging.WARNING:
             text = f"{record.levelname.lower()}: {text}"
-        _write((_CLEAR_LINE if _redraws() else "") + escape_workflow_commands(text) + "\n")
+        clear_status = _CLEAR_LINE if _can_redraw() else ""
+        _write(f"{clear_status}{escape_workflow_commands(text)}\n")
 
 
 STDERR_HANDLER = _StderrHandler()
@@ -49,13 +50,13 @@ def show_log(*, verbose: bool = False) -> None:
     package.propagate = False
 
 
-def _is_shown() -> bool:
-    """A program that calls matchforge gets log records, and nothing on its standard error."""
+def _log_is_shown() -> bool:
+    """Whether `show_log` is in effect. Without it, a program gets log records and nothing on stderr."""
     return STDERR_HANDLER in logging.getLogger("matchforge").handlers
 
 
 def _write(text: str) -> None:
-    """A reader that has gone, as `head` or a closed terminal, is no reason to stop a build."""
+    """Write to standard error. A closed pipe or terminal is no reason to stop a build."""
     try:
         print(text, end="", file=sys.stderr, flush=True)
     except OSError:
@@ -63,14 +64,15 @@ def _write(text: str) -> None:
 
 
 def discard(stream: TextIO) -> None:
-    """Send all further output of a broken stream nowhere. Python would else fail as it flushes at exit."""
+    """Send all further output of a broken stream to the null device, so that the flush at exit succeeds."""
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), stream.fileno())
 
 
-def _redraws() -> bool:
+def _can_redraw() -> bool:
+    """Whether standard error is a terminal on which a line can be redrawn."""
     return (
-        _is_shown()
+        _log_is_shown()
         and sys.stderr.isatty()
         and os.environ.get("TERM") != "dumb"
         and (os.name != "nt" or "WT_SESSION" in os.environ)
@@ -79,8 +81,8 @@ def _redraws() -> bool:
 
 @contextmanager
 def step(name: str, timings: dict[str, float] | None = None) -> Iterator[None]:
-    """A timed step, which folds in GitHub Actions."""
-    folds = _in_github_actions() and _is_shown()
+    """Time a block, add its seconds to `timings`, and fold its log in GitHub Actions."""
+    folds = _in_github_actions() and _log_is_shown()
     if folds:
         _write(f"::group::{' '.join(name.split())}\n")
     started = time.monotonic()
@@ -100,20 +102,25 @@ class Ticker:
     """A status line: redrawn in place on a terminal, printed now and then in a log."""
 
     def __init__(self) -> None:
-        self._shown = time.monotonic()
+        self._last_shown = time.monotonic()
 
     def show(self, text: str) -> None:
-        if _redraws():
+        """Show `text` as the current status."""
+        if _can_redraw():
             from shutil import get_terminal_size
 
             _write(f"{_CLEAR_LINE}  {text}"[: get_terminal_size().columns])
-        elif time.monotonic() - self._shown > (5 if sys.stderr.isatty() else 30):
-            self._shown = time.monotonic()
+            return
+        interval = 5 if sys.stderr.isatty() else 30
+        if time.monotonic() - self._last_shown > interval:
+            self._last_shown = time.monotonic()
             logger.info(f"  {text}")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Aligned columns that are never wrapped, so that they can be searched and pasted."""
-    lines = [list(header), *([str(cell) for cell in row] for row in rows)]
+    """Format rows as aligned columns. They are never wrapped, so that they can be searched and pasted."""
+    lines = [list(header)]
+    for row in rows:
+        lines.append([str(cell) for cell in row])
     widths = [max(len(line[column]) for line in lines) for column in range(len(header))]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -1,10 +1,10 @@
-"""Every expected failure, with its exit code."""
+"""The exception class of each expected failure, with its exit code."""
 
 from collections.abc import Iterable
 
 from matchforge.redaction import without_logins
 
-INTERRUPTED = 130
+INTERRUPTED = 130  # the exit code after Ctrl-C
 
 
 class MatchforgeError(Exception):
@@ -46,10 +46,11 @@ class PrerequisiteError(MatchforgeError):
 
 
 def did_you_mean(name: str, valid: Iterable[str]) -> str:
-    """The next step after a mistyped name."""
+    """Return the fix for a mistyped name: the closest valid name, else all of them."""
     from difflib import get_close_matches
 
     names = sorted(valid)
-    if close := get_close_matches(name, names, n=1, cutoff=0.5):
+    close = get_close_matches(name, names, n=1, cutoff=0.5)
+    if close:
         return f"Did you mean '{close[0]}'?"
     return f"Choose from: {', '.join(names)}." if names else "There are none to choose from."

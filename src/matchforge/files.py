@@ -1,4 +1,4 @@
-"""Hashing, and writes that are whole or absent."""
+"""File helpers: hashing, listing, deleting, atomic writes and locks between processes."""
 
 import hashlib
 import json
@@ -16,13 +16,15 @@ logger = logging.getLogger(__name__)
 
 
 def hash_file(path: Path, algorithm: str = "sha256") -> str:
+    """Return the hex digest of a file's content."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, algorithm).hexdigest()
 
 
 def hash_data(data: object) -> str:
     """The sha256 of JSON data, whatever the order of its keys."""
-    return hashlib.sha256(json.dumps(data, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    canonical = json.dumps(data, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()
 
 
 def utf8_name(name: str) -> str:
@@ -36,7 +38,10 @@ def local_name(name: str) -> str:
 
 
 def walk_files(folder: Path) -> Iterator[tuple[str, Path]]:
-    """Each file's relative name and path, in one order on every OS, without Git's and Python's litter."""
+    """List each file's relative name and path, in the same order on every OS.
+
+    `.git` and `__pycache__` are left out. A link to a directory is listed, and not followed.
+    """
     found: list[Path] = []
     for parent, directories, names in os.walk(folder):
         directories[:] = [name for name in directories if name not in (".git", "__pycache__")]
@@ -59,7 +64,7 @@ def find_ignoring_case(root: Path, pattern: str) -> list[Path]:
 
 
 def link_or_copy(source: Path, dest: Path) -> None:
-    """A copy that costs nothing where the disk allows it, for a file that nobody changes."""
+    """Hard-link a file, or copy it where that fails. Only for a file that nobody changes."""
     try:
         os.link(source, dest)
     except OSError:
@@ -69,7 +74,7 @@ def link_or_copy(source: Path, dest: Path) -> None:
 def remove(path: Path) -> None:
     """Delete a file or a tree, if it is there, read-only files included."""
 
-    def force(function: Callable[[str], object], name: str, _error: object) -> None:
+    def retry_as_writable(function: Callable[[str], object], name: str, _error: object) -> None:
         os.chmod(os.path.dirname(name), stat.S_IRWXU)
         if not os.path.islink(name):
             os.chmod(name, stat.S_IRWXU)
@@ -78,16 +83,16 @@ def remove(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
     elif sys.version_info >= (3, 12):
-        shutil.rmtree(path, onexc=force)
+        shutil.rmtree(path, onexc=retry_as_writable)
     else:
-        shutil.rmtree(path, onerror=force)
+        shutil.rmtree(path, onerror=retry_as_writable)
 
 
 @contextmanager
 def atomic_path(path: Path, tag: str = "") -> Iterator[Path]:
-    """Yield a neighbouring name; the file or directory made there becomes `path` only if the block succeeds.
+    """Yield a temporary path; the file or directory made there becomes `path` only if the block succeeds.
 
-    Whoever holds a lock on `path` can give a fixed `tag`, and so clear what a killed run left.
+    A caller that holds a lock on `path` can give a fixed `tag`, and so clear what a killed run left.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{tag or os.urandom(6).hex()}.part")
@@ -102,6 +107,7 @@ def atomic_path(path: Path, tag: str = "") -> Iterator[Path]:
 
 
 def write_atomic(path: Path, content: str | bytes) -> None:
+    """Write a file so that a reader never sees a part of it. Text is encoded as UTF-8."""
     with atomic_path(path) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
 

@@ -1,4 +1,4 @@
-"""Where matchforge keeps things, and finds the files that it ships."""
+"""Where things are: the cache, the settings, the pipelines, the package data and NVIDIA's driver."""
 
 import os
 import sys
@@ -7,11 +7,13 @@ from pathlib import Path
 from matchforge.errors import PrerequisiteError, UsageError
 
 KERNEL_MODULE = "/proc/driver/nvidia/version"
-HOST_OS = "windows" if sys.platform == "win32" else "linux" if sys.platform == "linux" else sys.platform
+HOST_OS = "windows" if sys.platform == "win32" else sys.platform
 
 
 def cache_dir() -> Path:
-    if chosen := os.environ.get("MATCHFORGE_CACHE"):
+    """Return the cache directory: MATCHFORGE_CACHE, else `matchforge` in the user's cache directory."""
+    chosen = os.environ.get("MATCHFORGE_CACHE")
+    if chosen:
         return user_path(chosen)
     base = os.environ.get("LOCALAPPDATA" if HOST_OS == "windows" else "XDG_CACHE_HOME")
     if not base and os.path.expanduser("~") == "~":
@@ -36,22 +38,25 @@ def smi_directories() -> list[str]:
 
 
 def driver_files() -> list[str]:
-    """A machine that has none of these has no NVIDIA driver."""
+    """Return the paths that show an NVIDIA driver: a machine with none of them has no driver."""
     name = "nvidia-smi.exe" if HOST_OS == "windows" else "nvidia-smi"
     return [KERNEL_MODULE, *(os.path.join(directory, name) for directory in smi_directories())]
 
 
 def package_data(name: str) -> Path:
-    """`pipelines`, `docker`, `packer` or `scripts`: inside the wheel, or at the root of a checkout."""
+    """Locate `pipelines`, `docker`, `packer` or `scripts`: inside the wheel, or at the root of a checkout."""
     package = Path(__file__).resolve().parent
-    return package / "data" / name if (package / "data" / name).is_dir() else package.parents[1] / name
+    installed = package / "data" / name
+    return installed if installed.is_dir() else package.parents[1] / name
 
 
 def pipeline_directories() -> list[Path]:
-    """The team's own `pipelines/` directory, whose names win, then the shipped one."""
+    """Return the user's own `pipelines/` directory, whose names win, then the built-in one."""
     own = user_path(os.environ.get("MATCHFORGE_PIPELINES") or "pipelines")
-    return [own] if own == package_data("pipelines") else [own, package_data("pipelines")]
+    built_in = package_data("pipelines")
+    return [own] if own == built_in else [own, built_in]
 
 
 def settings_file() -> Path:
+    """Return the path of the settings: MATCHFORGE_SETTINGS, else ./matchforge.yaml."""
     return user_path(os.environ.get("MATCHFORGE_SETTINGS") or "matchforge.yaml")

@@ -1,4 +1,4 @@
-"""The one place that starts other programs."""
+"""The one place that starts other programs, and ends them with all their children."""
 
 import logging
 import os
@@ -30,6 +30,8 @@ STOP_SIGNALS = tuple(
 
 @dataclass(frozen=True)
 class Output:
+    """A finished program's exit code and output."""
+
     code: int
     stdout: bytes
     stderr: bytes
@@ -41,13 +43,13 @@ class Output:
     @property
     def complaint(self) -> str:
         """The end of what the program wrote, for an error message."""
-        return "\n".join(
-            decode((self.stderr or self.stdout).rstrip()[-_LONGEST_LINE:]).strip().splitlines()[-15:]
-        )
+        tail = (self.stderr or self.stdout).rstrip()[-_LONGEST_LINE:]
+        lines = decode(tail).strip().splitlines()
+        return "\n".join(lines[-15:])
 
 
 def decode(raw: bytes, encoding: str = "utf-8") -> str:
-    """A program's output. Whoever knows that it is in the console's code page passes CONSOLE_ENCODING."""
+    """Decode a program's output. Pass CONSOLE_ENCODING for one that uses the console's code page."""
     return raw.decode(encoding, errors="replace")
 
 
@@ -73,7 +75,8 @@ def capture(
             except subprocess.TimeoutExpired:
                 raise OperationError(f"{_name(argv)} did not finish in {timeout:g} seconds.") from None
         for file in (stdout, stderr):
-            file.seek(max(0, file.seek(0, os.SEEK_END) - tail) if tail else 0)
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - tail) if tail else 0)
         output = Output(child.returncode, stdout.read(), stderr.read())
     if check and output.code:
         raise OperationError(f"{_name(argv)} ended with code {output.code}:\n{output.complaint}")
@@ -101,12 +104,19 @@ def stream(
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(0.2)
                 running = child.returncode is None
-                while on_line and (line := source.readline(_LONGEST_LINE)):
-                    if running and not line.endswith(b"\n") and len(line) < _LONGEST_LINE:
-                        source.seek(-len(line), os.SEEK_CUR)
-                        break
-                    on_line(decode(line).rstrip())
+                if on_line:
+                    _forward_lines(source, on_line, running=running)
     return child.returncode
+
+
+def _forward_lines(source: IO[bytes], on_line: Callable[[str], None], *, running: bool) -> None:
+    """Pass each new line of the log to `on_line`."""
+    while line := source.readline(_LONGEST_LINE):
+        is_unfinished = running and not line.endswith(b"\n") and len(line) < _LONGEST_LINE
+        if is_unfinished:  # Read it again when the child has written the rest.
+            source.seek(-len(line), os.SEEK_CUR)
+            return
+        on_line(decode(line).rstrip())
 
 
 def attach(
@@ -127,8 +137,9 @@ def attach(
 def _started(
     argv: Argv | str, cwd: Path | None, env: Mapping[str, str] | None, stdout: IO[bytes], stderr: IO[bytes]
 ) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start a child, and end it with its descendants if it still runs when the block is left."""
     with ExitStack() as cleanup:
-        with _interrupts_held():  # One that came between these two lines would leave the child running.
+        with _stop_signals_deferred():  # A signal between these two lines would leave the child running.
             child = _start(argv, cwd, env, stdout, stderr)
             cleanup.callback(_end, child)
         yield child
@@ -162,11 +173,15 @@ def _end(child: "subprocess.Popen[bytes]") -> None:
 
 
 @contextmanager
-def _interrupts_held() -> Iterator[None]:
+def _stop_signals_deferred() -> Iterator[None]:
     """Deliver the stop signals after the block. Python raises them only in the main thread."""
-    numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
+    handlers = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in STOP_SIGNALS:
+            handler = signal.getsignal(number)
+            if callable(handler):  # not ignored, and not left to the OS
+                handlers[number] = handler
     received: list[int] = []
-    handlers = {number: handler for number in numbers if callable(handler := signal.getsignal(number))}
     for number in handlers:
         signal.signal(number, lambda caught, _: received.append(caught))
     try:
@@ -186,7 +201,11 @@ def end_tree(pid: int) -> None:
     with suppress(psutil.Error):
         root = psutil.Process(pid)
         # Freeze first, so that nothing can start a child between the listing and the kill.
-        while fresh := [p for p in (root, *root.children(recursive=True)) if p.pid not in frozen]:
+        while True:
+            tree = [root, *root.children(recursive=True)]
+            fresh = [process for process in tree if process.pid not in frozen]
+            if not fresh:
+                break
             for process in fresh:
                 frozen[process.pid] = process
                 with suppress(psutil.Error):
@@ -201,16 +220,19 @@ def end_all_with(variable: str, value: str) -> None:
     """End every process that has inherited this variable, and wait until none of them can write."""
     import psutil
 
-    def has_it(found: psutil.Process) -> bool:
+    def has_variable(found: psutil.Process) -> bool:
         try:
             return found.environ().get(variable) == value and found.status() != psutil.STATUS_ZOMBIE
         except (psutil.Error, OSError):
             return False
 
     deadline = time.monotonic() + 30
-    while pids := [
-        found.pid for found in psutil.process_iter() if has_it(found) and found.pid != os.getpid()
-    ]:
+    while True:
+        pids = [
+            found.pid for found in psutil.process_iter() if has_variable(found) and found.pid != os.getpid()
+        ]
+        if not pids:
+            return
         if time.monotonic() > deadline:
             raise PrerequisiteError(
                 f"A step's process, {pids[0]}, cannot be ended.", "End it, and run again."

@@ -9,9 +9,12 @@ _CONDA_TOKEN = re.compile(r"/t/[^/\s]+/")
 
 
 def without_logins(text: str) -> str:
+    """Replace the user name and password of each URL in `text` with `***`."""
     return _LOGIN.sub(r"\1***@", text) if "@" in text else text
 
 
 def redact(text: str) -> str:
-    """Text with the passwords, tokens and signatures of its URLs removed."""
-    return _CONDA_TOKEN.sub("/t/***/", _QUERY.sub("?***", without_logins(text)))
+    """Remove the passwords, tokens and signatures from the URLs in `text`."""
+    text = without_logins(text)
+    text = _QUERY.sub("?***", text)
+    return _CONDA_TOKEN.sub("/t/***/", text)

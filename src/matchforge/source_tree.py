@@ -16,19 +16,20 @@ from matchforge.paths import cache_dir
 
 # Every copy has this time: 3 January 1980, which a zip file can hold in any time zone.
 _COPY_TIME = 315705600
-_EXECUTABLE, _DIRECTORY = " executable", "directory"
+_EXECUTABLE = " executable"  # ends the fingerprint of an executable file
+_DIRECTORY = "directory"  # both the kind and the fingerprint of an empty directory
 # Files of Git, Python and Emacs, and what matchforge itself writes into an output directory.
 _NOT_SOURCE = re.compile(
     r"\.git|__pycache__|\.#.*|\.[0-9a-f]{12}\.part"
     r"|\.?.+-[0-9.]+\+[a-z0-9.]+-\d+-(py3|cp\d+)-(linux|windows)(\.log|\.lock|\.previous)?"
 )
-# What shows a directory to be a virtual environment, a tool's cache or a store.
-_NOT_SOURCE_IF_IT_HOLDS = (
+# A directory that has all the names of one set is a virtual environment, a tool's cache or a store.
+_GENERATED_DIRECTORY_MARKERS = (
     {"pyvenv.cfg"},
     {"CACHEDIR.TAG"},
     {"catalogue.json", "index.html", "files"},
 )
-# Code and its notes, in which line ends mean nothing. Any other file is data, and is taken byte for byte.
+# Code and documentation, whose line ends do not matter. Any other file is data, and is taken byte for byte.
 _CODE = re.compile(
     r".*\.(c|cc|cpp|cxx|cu|h|hh|hpp|hxx|cuh|inc|inl|s|asm|def|map|rs|py|pyi|pyx|pxd|sh"
     r"|cmake|mk|am|ac|m4|in|toml|cfg|yaml|yml|patch|diff|md|rst)"
@@ -38,18 +39,22 @@ _CODE = re.compile(
 
 
 def list_tree(root: Path, *, keep_links: bool) -> dict[str, tuple[str, Path]]:
-    """By relative name: `file`, `link` or `directory` (an empty one), and its path.
+    """Map the relative name of each source entry under `root` to its kind and its path.
 
-    A link is followed, unless `keep_links` is set and it leads to nothing or stays inside `root`.
+    The kind is `file`, `link` or `directory` (an empty one). A link is followed, unless `keep_links` is set
+    and it is broken or stays inside `root`.
     """
     cache = cache_dir()
 
     def visit(directory: Path, prefix: str, parents: tuple[Path, ...]) -> Iterator[tuple[str, str, Path]]:
         real = directory.resolve()
         names = os.listdir(directory)
-        if real in parents or (prefix and (real == cache or _is_generated(set(names)))):
+        if real in parents:  # a loop of links
             return
-        if prefix and not names:
+        is_root = not prefix
+        if not is_root and (real == cache or _is_generated(set(names))):
+            return
+        if not is_root and not names:
             yield prefix.removesuffix("/"), _DIRECTORY, directory
         for name in names:
             path = directory / name
@@ -66,11 +71,13 @@ def list_tree(root: Path, *, keep_links: bool) -> dict[str, tuple[str, Path]]:
 
 
 def _is_generated(names: set[str]) -> bool:
+    """Whether a directory with these entries was made by a tool, and so is not source."""
     is_unpublished_store = names == {"compiler-cache"}
-    return is_unpublished_store or any(signs <= names for signs in _NOT_SOURCE_IF_IT_HOLDS)
+    return is_unpublished_store or any(markers <= names for markers in _GENERATED_DIRECTORY_MARKERS)
 
 
 def _is_kept_link(link: Path, root: Path) -> bool:
+    """Whether a link is broken, or is relative and stays inside `root`."""
     if not link.exists():
         return True
     target = Path(os.path.normpath(link.parent.relative_to(root) / os.readlink(link)))
@@ -80,21 +87,28 @@ def _is_kept_link(link: Path, root: Path) -> bool:
 
 
 def hash_tree(root: Path, *, for_windows: bool = False) -> str:
-    """Windows has neither modes nor links, so a build there has one hash on whichever OS it is planned."""
+    """Return the hash of a source directory.
+
+    Windows has neither modes nor links, so `for_windows` gives one hash on whichever OS the build is planned.
+    """
     entries = list_tree(root, keep_links=not for_windows)
-    return hash_fingerprints({name: fingerprint(*entry) for name, entry in entries.items()}, for_windows)
+    fingerprints = {name: fingerprint(kind, path) for name, (kind, path) in entries.items()}
+    return hash_fingerprints(fingerprints, for_windows)
 
 
 def hash_fingerprints(fingerprints: Mapping[str, str], for_windows: bool) -> str:
+    """Combine the fingerprints of a tree's entries, by name, into the tree's hash."""
     if for_windows:
         fingerprints = {name: text.removesuffix(_EXECUTABLE) for name, text in fingerprints.items()}
     return hash_data({utf8_name(name): text for name, text in fingerprints.items()})
 
 
 def fingerprint(kind: str, path: Path) -> str:
-    """All that a copy keeps of one entry."""
+    """Describe all that a copy keeps of an entry: a link's target, or a file's hash and executable bit."""
+    if kind == "link":
+        return utf8_name(os.readlink(path))
     if kind != "file":
-        return utf8_name(os.readlink(path)) if kind == "link" else _DIRECTORY
+        return _DIRECTORY
     digest = hashlib.sha256()
     for chunk in _content(path):
         digest.update(chunk)
@@ -137,6 +151,7 @@ def copy_tree(root: Path, dest: Path, expected: str | None, *, subdir: str = "",
 
 
 def changed_since_planning(path: object) -> OperationError:
+    """Return the error for an input that no longer has the hash in the build plan."""
     return OperationError(
         f"{path} changed after the build was planned, so the build key does not describe it.",
         "Run the build again.",
@@ -148,6 +163,7 @@ def _is_executable(path: Path) -> bool:
 
 
 def _content(path: Path) -> Iterator[bytes]:
+    """Yield a file's bytes, with the CRLF line ends of code turned into LF."""
     if _CODE.fullmatch(path.name):
         text = path.read_bytes()
         # A checkout converts every line of a text file. A patch may hold some carriage returns on purpose.

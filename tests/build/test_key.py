@@ -31,6 +31,7 @@ license: MIT
 version: "1.0"
 build_number: 1
 needs: {it is for Linux: os == 'linux'}
+overlays: {more.yaml: os == 'linux'}
 uses: []
 tools: {extra: {write: {note.txt: one}}}
 features: {fast: {help: Goes faster, default: "true", when: os == 'linux'}}
@@ -49,6 +50,7 @@ steps:
     run: [bash, "{{ recipe }}/make.sh", "{{ tools.extra }}/note.txt", "{{ features.fast }}"]
     cwd: "{{ src }}"
     env: {TWO: "2"}
+    defines: {THREE: "3"}
 licenses: [{path: src/LICENSE, to: LICENSE}]
 wheel:
   name: mine
@@ -63,7 +65,7 @@ smoke: {script: smoke.py, requires: []}
 """
 MAKE = """\
 $CC -shared a.c -o a.so
-echo "$ONE $TWO $2" | cat - "$1" > seen
+echo "$ONE $TWO $2 $3 $FOUR" | cat - "$1" > seen
 stat -c '%n %a %Y' table.csv b.h ../recipe/* >> seen
 ls -R >> seen
 """
@@ -73,6 +75,7 @@ ls -R >> seen
 def mine(project, monkeypatch):
     write("pipelines/targets/base/target.yaml", "description: The base")
     write(RECIPE / "target.yaml", SPEC)
+    write(RECIPE / "more.yaml", "env: {FOUR: '4'}\n")
     write(RECIPE / "smoke.py", "pass\n")
     write(RECIPE / "make.sh", MAKE)
     write(RECIPE / "fix.patch", "--- a/a.c\n+++ b/a.c\n@@ -1 +1,2 @@\n int answer;\n+int more;\n")
@@ -120,6 +123,7 @@ MATTERS = {
     "the directory behind a link": lambda: write("outside/new.h", ""),
     "a script's content": lambda: write(RECIPE / "make.sh", "true"),
     "a script's mode": lambda: (RECIPE / "make.sh").chmod(0o755),
+    "an overlay": lambda: edit(RECIPE / "more.yaml", "4", "5"),
     "a patch": lambda: edit(RECIPE / "fix.patch", "more", "less"),
     "a file of the base": lambda: write("pipelines/targets/base/more.txt", ""),
 }
@@ -186,7 +190,7 @@ def test_every_value_of_a_spec_is_in_the_key_or_not_in_the_bytes():
         if key() == before[0]:
             unkeyed.append(keys[-1])
             assert built() == before[1], keys
-    assert set(unkeyed) == {"it is for Linux", "help", "when", "supplied", "job_memory"}
+    assert set(unkeyed) == {"it is for Linux", "more.yaml", "help", "when", "supplied", "job_memory"}
 
 
 def test_the_locale_changes_neither():

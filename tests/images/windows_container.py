@@ -55,7 +55,7 @@ class StandIn(docker.APIClient):
 
 info = {"OSType": "windows", "OSVersion": "10.0.20348", "NCPU": 1, "MemTotal": 4 << 30}
 executor = DockerExecutor()
-executor._supplier = ImageProvider(Engine(StandIn("tcp://127.0.0.1:9", version="1.41"), info))
+executor._provider = ImageProvider(Engine(StandIn("tcp://127.0.0.1:9", version="1.41"), info))
 executor._image = "image"
 plan = make_plan(Resolver().choose(Request("probe", "mini")))
 work = Path(sys.argv[1])

@@ -166,6 +166,6 @@ def test_a_file_behind_a_login_is_asked_for_by_name_and_place(project):
 )
 def test_the_debian_mirror_comes_from_apt(project, monkeypatch, name, text, expected):
     write(project / "sources.list.d" / name, text)
-    monkeypatch.setattr(mirrors, "APT_FOLDER", project)
+    monkeypatch.setattr(mirrors, "APT_DIRECTORY", project)
     default = get_download_url("pkg:deb/debian/hello@1").partition("/pool/")[0]
     assert default.endswith("/debian") and mirrors.debian_mirror(Settings()) == (expected or default)

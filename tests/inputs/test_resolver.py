@@ -9,7 +9,7 @@ import pytest
 from support.artifacts import write_wheel
 from support.sample import write
 
-from matchforge.errors import IncompatibleError, UsageError
+from matchforge.errors import IncompatibleError, OperationError, UsageError
 from matchforge.inputs.fetch import fetch_wheels
 
 pytestmark = pytest.mark.usefixtures("project", "empty_cache")
@@ -88,6 +88,12 @@ def test_a_wheels_own_requires_python_counts():
 def test_a_conflict_names_both_sides():
     with pytest.raises(IncompatibleError, match=r"a<2 \(which b 1 needs\) and a>=2 \(which f 1 needs\)"):
         fetch_wheels(["b", "f"], "linux", PYTHON)
+
+
+def test_a_file_that_is_no_wheel_gets_an_error():
+    write("index/d/d-1-py3-none-any.whl", "<html>Log in first</html>")
+    with pytest.raises(OperationError, match="d-1-py3-none-any.whl is not a wheel"):
+        fetch_wheels(["d"], "linux", PYTHON)
 
 
 def test_a_url_is_not_quietly_replaced_by_the_index():

@@ -117,9 +117,9 @@ def test_the_locked_msvc_needs_both_licenses_accepted(monkeypatch):
         (
             ("--toolchain", "windows-cpu", "--executor", "wine", "--msvc", "installed"),
             4,
-            "Pass --msvc FOLDER",
+            "Pass --msvc DIRECTORY",
         ),
-        (("--toolchain", "windows-cuda11.6", "--executor", "wine"), 4, "Pass --msvc FOLDER"),
+        (("--toolchain", "windows-cuda11.6", "--executor", "wine"), 4, "Pass --msvc DIRECTORY"),
         (("--toolchain", "linux-cpu", "--executor", "wine"), 2, "Wine is for Windows toolchains"),
         (("--toolchain", "windows-cpu", "--executor", "docker", "--msvc", "installed"), 2, "--msvc locked"),
         (("--toolchain", "windows-cpu"), 4, "Pass --executor wine"),

@@ -1,6 +1,6 @@
 # `prebuilt` is Microsoft's package. The form of a rule is described in docs/compatibility.md.
 also: [onnxruntime-gpu]
-things:
+products:
   target: {label: onnxruntime, releases: 1.0-17 1.18.0-2 1.19-22 1.23.0-2 1.24-32}
 
 rules:

@@ -1,5 +1,5 @@
 # The form of a rule is described in docs/compatibility.md.
-things:
+products:
   target: {label: PyCUDA}
 
 rules:

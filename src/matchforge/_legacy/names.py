@@ -134,7 +134,7 @@ OLD_NAMES = {
     "images.provision": {
         "input_places": "input_paths",
         "place": "input_path",
-        "describe": "describe_component",
+        "describe": "describe_input",
     },
     "images.stock": {"Stock": "ImageDefaults", "load_stock": "load_defaults"},
     "inputs.addresses": {"APT_FOLDER": "APT_DIRECTORY", "redact": "redaction:redact"},

@@ -1,4 +1,7 @@
-"""Reads the members of a zip, tar or deb file, or of a directory, within limits. No name is used as a path."""
+"""Reads the members of a zip, tar or deb file, or of a directory, within limits.
+
+A member's name is never used as a path.
+"""
 
 import copy
 import errno
@@ -24,15 +27,20 @@ MAX_TOTAL_BYTES = 64 << 30
 Kind = Literal["file", "folder", "symlink", "hardlink"]
 
 _CHUNK = 1 << 20
-_DEB = b"!<arch>\n"
+_DEB = b"!<arch>\n"  # the magic number of an ar archive
 _TAR_KINDS: dict[bytes, Kind] = {
     tarfile.DIRTYPE: "folder",
     tarfile.SYMTYPE: "symlink",
     tarfile.LNKTYPE: "hardlink",
 }
 ARCHIVE_ERRORS = (
-    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError),
-    *(RuntimeError, UnicodeDecodeError),  # zipfile: an encrypted member, an unknown method, a broken name
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,  # zipfile: an encrypted member, or an unknown method
+    UnicodeDecodeError,  # zipfile: a broken name
 )
 
 
@@ -45,7 +53,7 @@ def is_damage(error: Exception) -> bool:
 
 @dataclass(frozen=True)
 class Member:
-    """One entry. It is valid only until the next one is asked for: a tar file is read once, from its start."""
+    """One entry of an archive. It is valid only until the next is read, as a tar file is read in one pass."""
 
     name: str
     size: int
@@ -58,26 +66,34 @@ class Member:
 
     @contextmanager
     def as_file(self, head: bytes, rest: Iterator[bytes]) -> Iterator[BinaryIO]:
-        """A real file, which can be mapped into memory."""
-        with self.on_disk.open("rb") if self.on_disk else TemporaryFile() as file:
-            if not self.on_disk:
-                file.write(head)
-                file.writelines(rest)
-                file.flush()
-            yield file
+        """Open the member as a real file, which can be mapped into memory.
+
+        `head` is the content that the caller has read already, and `rest` the remaining chunks.
+        """
+        if self.on_disk:
+            with self.on_disk.open("rb") as file:
+                yield file
+        else:
+            with TemporaryFile() as temporary:
+                temporary.write(head)
+                temporary.writelines(rest)
+                temporary.flush()
+                yield temporary
 
 
 def file_member(name: str, path: Path) -> Member:
+    """A member for a file on disk."""
+
     def chunks() -> Iterator[bytes]:
         with path.open("rb") as stream:
             yield from _read(stream)
 
-    return Member(name, path.stat().st_size, chunks, path)
+    return Member(name, path.stat().st_size, chunks, on_disk=path)
 
 
 @contextmanager
 def members(path: Path) -> Iterator[Iterator[Member]]:
-    """The members of a directory, a zip or a tar file. Faults met while they are read become BadInput."""
+    """The files and links of a directory or an archive. Damage found while reading raises UsageError."""
     try:
         if path.is_dir():
             yield _in_directory(path)
@@ -100,16 +116,10 @@ def _read(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def read_archive(path: Path) -> Generator[Member, None, None]:
-    """Every member of an archive. A fault in it is raised as it comes; see `is_damage`."""
+    """Every member of an archive. Damage raises the underlying library's error; see `is_damage`."""
     with path.open("rb") as stream:
         magic = stream.read(8)
-        # A zip file may follow a program that unpacks it.
-        if (
-            magic.startswith(b"PK")
-            or zipfile.is_zipfile(path)
-            and not tarfile.is_tarfile(path)
-            and magic != _DEB
-        ):
+        if _is_zip(path, magic):
             found = _in_zip(stream)
         else:
             stream.seek(_deb_data_offset(stream) if magic == _DEB else 0)
@@ -123,6 +133,13 @@ def read_archive(path: Path) -> Generator[Member, None, None]:
                     "If you trust it, unpack it and give the directory.",
                 )
             yield member
+
+
+def _is_zip(path: Path, magic: bytes) -> bool:
+    if magic.startswith(b"PK"):
+        return True
+    # A self-extracting zip file starts with a program.
+    return zipfile.is_zipfile(path) and not tarfile.is_tarfile(path) and magic != _DEB
 
 
 def _in_directory(directory: Path) -> Iterator[Member]:
@@ -139,7 +156,9 @@ def _in_tar(stream: IO[bytes]) -> Iterator[Member]:
         for info in archive:
             if info.type in _TAR_KINDS:
                 yield Member(info.name, 0, None, kind=_TAR_KINDS[info.type], link=info.linkname)
-            elif info.isreg() and (content := archive.extractfile(info)):  # Devices and pipes are left out.
+                continue
+            content = archive.extractfile(info) if info.isreg() else None  # Devices and pipes are left out.
+            if content:
                 executable = bool(info.mode & 0o100)
                 yield Member(
                     info.name, info.size, partial(_read, content), executable=executable, mtime=info.mtime
@@ -147,27 +166,31 @@ def _in_tar(stream: IO[bytes]) -> Iterator[Member]:
 
 
 def _deb_data_offset(stream: IO[bytes]) -> int:
-    """A deb is an ar archive, whose last member is a tar of its files."""
-    while len(header := stream.read(60)) == 60 and header[48:58].strip().isdigit():
+    """Where the tar of a deb's files starts. A deb is an ar archive, with a 60-byte header per member."""
+    while True:
+        header = stream.read(60)
+        size_field = header[48:58]
+        if len(header) != 60 or not size_field.strip().isdigit():
+            raise tarfile.ReadError("no data.tar in it")
         if header.startswith(b"data.tar"):
             return stream.tell()
-        size = int(header[48:58])
-        stream.seek(size + size % 2, os.SEEK_CUR)
-    raise tarfile.ReadError("no data.tar in it")
+        size = int(size_field)
+        stream.seek(size + size % 2, os.SEEK_CUR)  # Members are padded to an even size.
 
 
 def _in_zip(stream: IO[bytes]) -> Iterator[Member]:
     with zipfile.ZipFile(stream) as archive:
         for info in archive.infolist():
-            name, mode = info.filename.replace("\\", "/"), info.external_attr >> 16
+            name = info.filename.replace("\\", "/")
+            mode = info.external_attr >> 16
             if stat.S_ISLNK(mode):
-                yield Member(name, 0, None, kind="symlink", link=os.fsdecode(archive.open(info).read(4096)))
+                link = os.fsdecode(archive.open(info).read(4096))
+                yield Member(name, 0, None, kind="symlink", link=link)
             elif name.endswith("/"):
                 yield Member(name, 0, None, kind="folder")
             else:
-                yield Member(
-                    name, info.file_size, partial(_unzip, archive, info), executable=bool(mode & 0o100)
-                )
+                chunks = partial(_unzip, archive, info)
+                yield Member(name, info.file_size, chunks, executable=bool(mode & 0o100))
 
 
 def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:
@@ -176,15 +199,18 @@ def _unzip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:
             yield from _read(stream)
         return
     # Inflating is nearly all of an audit's time, and ISA-L does it about three times as fast as zlib.
+    # zipfile gives the compressed bytes of a member that is marked as stored and has no checksum.
     raw = copy.copy(info)
-    raw.compress_type, raw.file_size = zipfile.ZIP_STORED, info.compress_size
+    raw.compress_type = zipfile.ZIP_STORED
+    raw.file_size = info.compress_size
     del raw.CRC
     with archive.open(raw) as stream:
         yield from _inflate(stream, info)
 
 
 def _inflate(stream: IO[bytes], info: zipfile.ZipInfo) -> Iterator[bytes]:
-    from isal import igzip_lib, isal_zlib
+    """Inflate a raw deflate stream with ISA-L, and check its size and checksum."""
+    from isal import igzip_lib, isal_zlib  # Only a large zip member needs it.
 
     inflater = igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_DEFLATE)
     size = checksum = 0
@@ -196,7 +222,8 @@ def _inflate(stream: IO[bytes], info: zipfile.ZipInfo) -> Iterator[bytes]:
             raise zipfile.BadZipFile(f"{info.filename} cannot be inflated: {error}") from None
         if not (packed or chunk) and inflater.needs_input:
             break
-        size, checksum = size + len(chunk), isal_zlib.crc32(chunk, checksum)
+        size += len(chunk)
+        checksum = isal_zlib.crc32(chunk, checksum)
         yield chunk
     if (size, checksum) != (info.file_size, info.CRC):
         raise zipfile.BadZipFile(f"bad checksum for {info.filename}")

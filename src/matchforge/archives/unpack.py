@@ -15,7 +15,10 @@ _MICROSOFT_PACKAGES = (".vsix", ".nupkg")
 
 
 def unpack(archive: Path, dest: Path, subdir: str = "", *, keep_top: bool = False) -> None:
-    """Merge an archive, or one directory of it, into `dest`. A lone top directory is dropped unless `keep_top`."""
+    """Merge an archive, or one directory of it, into `dest`.
+
+    A single top-level directory is dropped, unless `keep_top` is set or the archive is a wheel or a deb.
+    """
     dest.mkdir(parents=True, exist_ok=True)
     scratch = dest / f".{os.urandom(4).hex()}"
     scratch.mkdir()
@@ -23,15 +26,14 @@ def unpack(archive: Path, dest: Path, subdir: str = "", *, keep_top: bool = Fals
         wanted = _parts(subdir, archive)
         links = _extract(archive, scratch, wanted)
         root = _root(scratch, wanted, keep_top or archive.suffix in (".whl", ".deb"), archive)
-        _link(links, scratch, root, archive)
+        _make_links(links, scratch, root, archive)
         if archive.suffix.lower() in _MICROSOFT_PACKAGES:
             _merge_ignoring_case(root, dest)
         else:
             _merge(root, dest)
     except (FileExistsError, NotADirectoryError, IsADirectoryError) as error:
-        raise _refusal(
-            archive, f"it holds a file and a directory of one name, {Path(error.filename).name}"
-        ) from None
+        name = Path(error.filename).name
+        raise _refusal(archive, f"it holds a file and a directory of one name, {name}") from None
     except Exception as error:
         if not is_damage(error):
             raise
@@ -47,9 +49,10 @@ def _refusal(archive: Path, reason: str) -> UsageError:
 
 
 def _parts(name: str, archive: Path) -> tuple[str, ...]:
+    """Split a member's name into path components. Raises if it could lead outside the destination."""
     parts = tuple(part for part in local_name(name).replace("\\", "/").split("/") if part not in ("", "."))
-    drive = name[1:2] == ":" or os.name == "nt" and ":" in name
-    if name.startswith(("/", "\\")) or ".." in parts or drive or "\0" in name:
+    has_drive = name[1:2] == ":" or (os.name == "nt" and ":" in name)
+    if name.startswith(("/", "\\")) or ".." in parts or has_drive or "\0" in name:
         raise _refusal(archive, f"{name!r} leads outside its directory")
     if len(parts) > MAX_DEPTH:
         raise _refusal(archive, f"its directories are nested more than {MAX_DEPTH} deep")
@@ -57,15 +60,21 @@ def _parts(name: str, archive: Path) -> tuple[str, ...]:
 
 
 def _extract(archive: Path, scratch: Path, wanted: tuple[str, ...]) -> list[tuple[Path, Member]]:
-    """Write files and directories. Links come last, so that nothing is written through one."""
-    links, made = [], set()
+    """Write the files and directories, and return the links.
+
+    Links are made last, so that nothing is written through one.
+    """
+    links = []
+    made = set()
+    encoded = archive.suffix.lower() in _MICROSOFT_PACKAGES
     for member in read_archive(archive):
-        encoded = archive.suffix.lower() in _MICROSOFT_PACKAGES
         parts = _parts(unquote(member.name) if encoded else member.name, archive)
+        # The wanted directory may be at the top, or inside a single top-level directory.
         if not parts or wanted not in (parts[: len(wanted)], parts[1 : len(wanted) + 1]):
             continue
         path = scratch.joinpath(*parts)
-        if (directory := parts if member.kind == "folder" else parts[:-1]) not in made:
+        directory = parts if member.kind == "folder" else parts[:-1]
+        if directory not in made:
             scratch.joinpath(*directory).mkdir(parents=True, exist_ok=True)
             made.add(directory)
         if member.kind == "file":
@@ -84,17 +93,22 @@ def _write(member: Member, path: Path) -> None:
 
 
 def _root(scratch: Path, wanted: tuple[str, ...], keep_top: bool, archive: Path) -> Path:
+    """The unpacked directory whose contents go into the destination."""
     top = list(scratch.iterdir())
-    lone = len(top) == 1 and top[0].is_dir() and not keep_top
-    for base in (top[0], scratch) if lone else (scratch,):
+    drop_top = len(top) == 1 and top[0].is_dir() and not keep_top
+    bases = [top[0], scratch] if drop_top else [scratch]
+    for base in bases:
         if base.joinpath(*wanted).is_dir():
             return base.joinpath(*wanted)
     raise _refusal(archive, f"it has no directory {'/'.join(wanted)}")
 
 
-def _link(links: list[tuple[Path, Member]], scratch: Path, root: Path, archive: Path) -> None:
-    def check(path: Path, member: Member) -> Path:
-        if not (target := Path(os.path.realpath(path))).is_relative_to(root.resolve()):
+def _make_links(links: list[tuple[Path, Member]], scratch: Path, root: Path, archive: Path) -> None:
+    """Make the links under `root`, and refuse any that leads out of it."""
+
+    def resolve_inside(path: Path, member: Member) -> Path:
+        target = Path(os.path.realpath(path))
+        if not target.is_relative_to(root.resolve()):
             raise _refusal(archive, f"the link {member.name!r} leads outside its directory")
         return target
 
@@ -102,15 +116,15 @@ def _link(links: list[tuple[Path, Member]], scratch: Path, root: Path, archive: 
     for path, member in links:
         hard = member.kind == "hardlink"
         link = local_name(member.link)
-        target = check(
-            scratch.joinpath(*_parts(member.link, archive)) if hard else path.parent / link, member
-        )
+        # A hard link's target is relative to the archive's top, and a symbolic link's to its own directory.
+        named = scratch.joinpath(*_parts(member.link, archive)) if hard else path.parent / link
+        target = resolve_inside(named, member)
         if not hard and os.name != "nt":
             path.symlink_to(link)
         elif target.is_file() and target != path:  # Windows lets only administrators make symbolic links.
             shutil.copy(target, path)
     for path, member in links:  # A later link can change where an earlier one leads.
-        check(path, member)
+        resolve_inside(path, member)
         leads_to = Path(os.path.normpath(path.parent.relative_to(root) / member.link))
         # `root` is about to move, so a link may not go out of it and back in.
         if path.is_symlink() and (leads_to.is_absolute() or ".." in leads_to.parts):
@@ -118,23 +132,24 @@ def _link(links: list[tuple[Path, Member]], scratch: Path, root: Path, archive: 
 
 
 def _merge(source: Path, dest: Path) -> None:
+    """Move the contents of `source` into `dest`. Directories are merged, and all else is replaced."""
     for path in list(source.iterdir()):
-        there = dest / path.name
-        if path.is_dir() and there.is_dir() and not path.is_symlink() and not there.is_symlink():
-            _merge(path, there)
+        target = dest / path.name
+        if path.is_dir() and target.is_dir() and not path.is_symlink() and not target.is_symlink():
+            _merge(path, target)
         else:
-            remove(there)
-            os.replace(path, there)
+            remove(target)
+            os.replace(path, target)
 
 
 def _merge_ignoring_case(source: Path, dest: Path) -> None:
-    """As Windows would merge them: a name keeps the spelling that came first."""
+    """Merge as Windows would: names that differ only in case are one, and keep the first spelling."""
     present = {path.name.lower(): path for path in dest.iterdir()}
     for path in sorted(source.iterdir()):
-        there = present.setdefault(path.name.lower(), dest / path.name)
-        if path.is_dir() and not path.is_symlink() and not there.is_symlink():
-            there.mkdir(exist_ok=True)
-            _merge_ignoring_case(path, there)
+        target = present.setdefault(path.name.lower(), dest / path.name)
+        if path.is_dir() and not path.is_symlink() and not target.is_symlink():
+            target.mkdir(exist_ok=True)
+            _merge_ignoring_case(path, target)
         else:
-            remove(there)
-            os.replace(path, there)
+            remove(target)
+            os.replace(path, target)

@@ -1,1 +1,1 @@
-"""What a binary needs and holds, and the policy that judges it."""
+"""Reads what binaries need and contain, and checks that against what their build claims."""

@@ -1,4 +1,7 @@
-"""One library or program, read on any OS without loading it."""
+"""Reads a library or program on any OS, without loading it.
+
+`read_binary` gives a `Binary`. `Contents` collects those of one wheel, archive or directory.
+"""
 
 import mmap
 import re
@@ -19,16 +22,19 @@ _STORE_CONSTANT = re.compile(rb"\xc7[\x00-\x03\x06\x07]([\x00-\xff][\x1b-\x4d])\
 _SYMBOL_VERSION = re.compile(r"([A-Z]+)_([0-9]{1,4}(?:\.[0-9]{1,4})*)")
 _PYTHON_TAG = re.compile(r"(?:\.cpython-|\.cp|^python)(3[0-9]{1,2}t?)(?:m?-|\.dll$)", re.IGNORECASE)
 _FIRST_STABLE_ABI = "3.2"
+# Symbol versions that name a feature, and the glibc release that introduced it.
 _GLIBC_FEATURES = {"GLIBC_ABI_DT_RELR": "GLIBC_2.36"}
 
 
 @dataclass(frozen=True)
 class Binary:
+    """One PE or ELF file: what it links to, the libraries that it names, and its GPU code."""
+
     path: str  # inside its wheel, archive or directory
     linkage: Linkage
     by_name: tuple[str, ...]  # the libraries that its strings name, beyond its imports
     gpu: DeviceCode
-    static_cudart: int | None  # the CUDA major of a runtime that is linked in, where only that tells
+    static_cudart: int | None  # the CUDA major of a static runtime; read only if the GPU code gives none
 
     @property
     def name(self) -> str:
@@ -36,16 +42,24 @@ class Binary:
 
     @property
     def linked(self) -> tuple[str, ...]:
-        """A library that patchelf took out of the imports still shows in the symbol versions."""
+        """Every library that it is linked to, including delay-loaded ones.
+
+        A library that patchelf took out of the imports still shows in the symbol versions.
+        """
         link = self.linkage
         return tuple(dict.fromkeys((*link.imports, *link.delay_imports, *link.versions)))
 
     @cached_property
     def symbol_floors(self) -> dict[str, str]:
         """The newest version that it needs of GLIBC, GLIBCXX, CXXABI and so on."""
-        names = (_GLIBC_FEATURES.get(name, name) for used in self.linkage.versions.values() for name in used)
-        found = [match for name in names if (match := _SYMBOL_VERSION.fullmatch(name))]
-        return {match[1]: match[2] for match in sorted(found, key=lambda match: numbers(match[2]))}
+        found = []
+        for names in self.linkage.versions.values():
+            for name in names:
+                match = _SYMBOL_VERSION.fullmatch(_GLIBC_FEATURES.get(name, name))
+                if match:
+                    found.append(match)
+        found.sort(key=lambda match: numbers(match[2]))  # so that the newest of each family wins below
+        return {match[1]: match[2] for match in found}
 
     @property
     def python_abi(self) -> str | None:
@@ -54,7 +68,8 @@ class Binary:
         if f"PyInit_{module}" not in self.linkage.exports:
             return None
         for name in (self.name, *self.linkage.imports):
-            if tagged := _PYTHON_TAG.search(name):
+            tagged = _PYTHON_TAG.search(name)
+            if tagged:
                 return f"cp{tagged[1]}"
         is_stable = self.name.endswith(".abi3.so") or "python3.dll" in map(str.lower, self.linkage.imports)
         return "abi3" if is_stable else "unknown"
@@ -71,17 +86,44 @@ class Binary:
 
     @property
     def msvc_runtime(self) -> str | None:
+        """The linker's version, which is the oldest MSVC runtime to use; None if it needs none."""
         return self.linkage.linker if any(map(is_msvc_runtime, self.linked)) else None
+
+
+@dataclass
+class Contents:
+    """The binaries and related files in a wheel, archive or directory, or one library alone."""
+
+    name: str  # of the wheel, archive, directory or library
+    packaged: bool = True  # False for one library, whose neighbors are not known
+    binaries: list[Binary] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)  # base names
+    preloads: list[str] = field(default_factory=list)  # what its Python files load through ctypes
+    damaged: dict[str, str] = field(default_factory=dict)  # the reason, by path
+
+    @cached_property
+    def file_names(self) -> set[str]:
+        """The base names of its binaries and links.
+
+        A loader looks for a file of the name that was asked for, so a SONAME alone supplies nothing.
+        """
+        return {*self.links, *(binary.name for binary in self.binaries)}
+
+    def holds(self, library: str) -> bool:
+        """Whether it contains a file of that name. Windows names ignore case."""
+        if library.lower().endswith((".dll", ".pyd", ".exe")):
+            return any(library.lower() == name.lower() for name in self.file_names)
+        return library in self.file_names
 
 
 def read_binary(path: str, stream: BinaryIO, *, gpu: bool = True) -> Binary | None:
     """Read an open file that starts with one of MAGICS. `gpu=False` leaves its GPU code, the bulk, unread."""
     with mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        if not (linkage := _read_linkage(stream, data)):
+        linkage = _read_linkage(stream, data)
+        if not linkage:
             return None
-        known = {
-            name.lower() for name in (*linkage.imports, *linkage.delay_imports, PurePosixPath(path).name)
-        }
+        own_name = PurePosixPath(path).name
+        known = {name.lower() for name in (*linkage.imports, *linkage.delay_imports, own_name)}
         by_name = sorted(name for name in named_libraries(data, linkage) if name.lower() not in known)
         code = read_device_code(data) if gpu else DeviceCode()
         cudart = _static_cudart(data, linkage) if gpu and not code.cuda else None
@@ -89,6 +131,7 @@ def read_binary(path: str, stream: BinaryIO, *, gpu: bool = True) -> Binary | No
 
 
 def _read_linkage(stream: BinaryIO, data: Data) -> Linkage | None:
+    """Parse the file as PE or ELF, importing only the parser that it needs."""
     try:
         if data[:2] == b"MZ":
             from matchforge.audit.pe import read_pe
@@ -108,31 +151,15 @@ def _read_linkage(stream: BinaryIO, data: Data) -> Linkage | None:
 
 
 def _static_cudart(data: Data, linkage: Linkage) -> int | None:
-    """The runtime has no version string. cudaRuntimeGetVersion stores a number such as 12080: find that."""
+    """The CUDA major of a statically linked runtime, if there is one and it is unambiguous.
+
+    The runtime has no version string, so this looks for the number, such as 12080, that
+    cudaRuntimeGetVersion stores: 1000 * major + 10 * minor.
+    """
     if all(data.find(_STATIC_CUDART, *span) < 0 for span in linkage.constants):
         return None
-    stored = {
-        int.from_bytes(n, "little") for span in linkage.code for n in _STORE_CONSTANT.findall(data, *span)
-    }
+    stored: set[int] = set()
+    for span in linkage.code:
+        stored.update(int.from_bytes(value, "little") for value in _STORE_CONSTANT.findall(data, *span))
     majors = {number // 1000 for number in stored if number % 10 == 0 and number % 1000 < 100}
     return majors.pop() if len(majors) == 1 else None
-
-
-@dataclass
-class Contents:
-    name: str  # of the wheel, archive, directory or library
-    packaged: bool = True  # False for one library, whose neighbours are not known
-    binaries: list[Binary] = field(default_factory=list)
-    links: list[str] = field(default_factory=list)  # base names
-    preloads: list[str] = field(default_factory=list)  # what its Python files load through ctypes
-    damaged: dict[str, str] = field(default_factory=dict)  # the reason, by path
-
-    @cached_property
-    def file_names(self) -> set[str]:
-        """A loader looks for a file of the name that was asked for, so a SONAME alone supplies nothing."""
-        return {*self.links, *(binary.name for binary in self.binaries)}
-
-    def holds(self, library: str) -> bool:
-        if library.lower().endswith((".dll", ".pyd", ".exe")):
-            return any(library.lower() == name.lower() for name in self.file_names)
-        return library in self.file_names

@@ -1,4 +1,8 @@
-"""What a library's file name says: whose it is, and of which release. The facts are in `data/`."""
+"""Identifies a library by its file name, and says who supplies it at run time.
+
+`identify` recognizes NVIDIA's libraries and their release, the `is_*` functions classify the others,
+and `suppliers` names the wheel, archive, driver or OS that provides each. The facts are in `data/`.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -22,6 +26,8 @@ _REPAIR_HASH = re.compile(r"(-[0-9a-f]{8,32})+(?=\.)")  # auditwheel and delvewh
 
 
 class Family(Model):
+    """NVIDIA libraries that share a naming scheme and a supplier. data/nvidia.yaml explains the keys."""
+
     stems: tuple[str, ...]
     product: Product
     archive: str
@@ -32,12 +38,16 @@ class Family(Model):
 
     def numbers(self, major: int) -> tuple[int, ...]:
         """The numbers that its file names carry in that major release of the product."""
-        if major in self.abi or not self.abi or major < max(self.abi):
-            return self.abi.get(major, (major,))
-        return ()
+        if major in self.abi:
+            return self.abi[major]
+        if self.abi and major > max(self.abi):
+            return ()  # newer than the table, so not known
+        return (major,)
 
 
 class Nvidia(Model):
+    """The contents of data/nvidia.yaml."""
+
     families: tuple[Family, ...]
     wheel_suffix: dict[Product, dict[int, str]]
     wheels_from: dict[Product, Dotted]
@@ -46,6 +56,8 @@ class Nvidia(Model):
 
 
 class Platforms(Model):
+    """The contents of data/platforms.yaml."""
+
     system: dict[str, tuple[str, ...]]
     msvc_runtime: tuple[str, ...]
     debug_runtime: tuple[str, ...]
@@ -53,18 +65,10 @@ class Platforms(Model):
     manylinux_aliases: dict[str, Dotted]
 
 
-@cache
-def nvidia() -> Nvidia:
-    return validate(Nvidia, read_yaml(_DATA / "nvidia.yaml"))
-
-
-@cache
-def platforms() -> Platforms:
-    return validate(Platforms, read_yaml(_DATA / "platforms.yaml"))
-
-
 @dataclass(frozen=True)
 class NvidiaLibrary:
+    """A library of CUDA, cuDNN or TensorRT, as far as its file name tells."""
+
     stem: str
     family: Family
     number: int | None  # the version in its name
@@ -75,30 +79,33 @@ class NvidiaLibrary:
         return self.family.product
 
 
-def _plain(name: str) -> str:
-    return _REPAIR_HASH.sub("", name.lower())
-
-
-def matches(name: str, patterns: Iterable[str]) -> bool:
-    plain = _plain(name)
-    return any(fnmatchcase(plain, pattern) for pattern in patterns)
-
-
 @cache
 def identify(name: str) -> NvidiaLibrary | None:
     """Which library of CUDA, cuDNN or TensorRT this is, if any."""
-    match = _SO.fullmatch(_plain(name)) or _DLL.fullmatch(_plain(name))
-    if not match or not (
-        family := next((f for f in nvidia().families if matches(match["stem"], f.stems)), None)
-    ):
+    normalized = _normalize(name)
+    match = _SO.fullmatch(normalized) or _DLL.fullmatch(normalized)
+    if match is None:
+        return None
+    stem = match["stem"]
+    family = _family_of(stem)
+    if family is None:
         return None
     if not match["number"]:
         majors = family.unversioned if match.re is _DLL else frozenset()
-        return NvidiaLibrary(match["stem"], family, None, majors)
-    return NvidiaLibrary(match["stem"], family, *_release(family, int(match["number"]), match["rest"]))
+        return NvidiaLibrary(stem, family, number=None, majors=majors)
+    number, majors = _release(family, int(match["number"]), match["rest"])
+    return NvidiaLibrary(stem, family, number, majors)
+
+
+def _family_of(stem: str) -> Family | None:
+    for family in nvidia().families:
+        if matches(stem, family.stems):
+            return family
+    return None
 
 
 def _release(family: Family, number: int, rest: str) -> tuple[int | None, frozenset[int]]:
+    """Interpret the version in a file name: the library's own number, and the product's majors."""
     if number >= 2000:  # CUPTI's DLLs are named by year
         return None, frozenset()
     if family.product != "cuda":
@@ -110,43 +117,77 @@ def _release(family: Family, number: int, rest: str) -> tuple[int | None, frozen
     return number, frozenset(major for major in _CUDA_MAJORS if number in family.numbers(major))
 
 
+@cache
+def nvidia() -> Nvidia:
+    """Load the facts about NVIDIA's libraries."""
+    return validate(Nvidia, read_yaml(_DATA / "nvidia.yaml"))
+
+
+@cache
+def platforms() -> Platforms:
+    """Load the facts about system libraries and manylinux tags."""
+    return validate(Platforms, read_yaml(_DATA / "platforms.yaml"))
+
+
+def matches(name: str, patterns: Iterable[str]) -> bool:
+    """Whether a library's normalized name matches any of these lower-case glob patterns."""
+    normalized = _normalize(name)
+    return any(fnmatchcase(normalized, pattern) for pattern in patterns)
+
+
+def _normalize(name: str) -> str:
+    """The name in lower case, without the hash that auditwheel or delvewheel adds."""
+    return _REPAIR_HASH.sub("", name.lower())
+
+
 def is_driver(name: str) -> bool:
+    """Whether NVIDIA's display driver supplies it."""
     return matches(name, nvidia().driver)
 
 
 def is_msvc_runtime(name: str) -> bool:
+    """Whether it is part of the Visual C++ runtime."""
     return matches(name, platforms().msvc_runtime)
 
 
 def is_debug_runtime(name: str) -> bool:
+    """Whether it is a debug runtime, which only a developer's machine has."""
     return matches(name, platforms().debug_runtime)
 
 
 def is_system(name: str) -> bool:
     """Whether the OS, its C++ runtime or the interpreter supplies it."""
     listed = any(matches(name, names) for names in platforms().system.values()) or is_msvc_runtime(name)
-    return listed and not is_debug_runtime(name) and _plain(name) == name.lower()
+    is_bundled_copy = _normalize(name) != name.lower()
+    return listed and not is_debug_runtime(name) and not is_bundled_copy
 
 
 def suppliers(
     libraries: Iterable[str], label: BuildMetadata, archives: Mapping[str, Input]
 ) -> tuple[RuntimeLibrary, ...]:
-    """`archives` holds the toolchain's locked vendor files by name. What has no supplier is left out."""
+    """Say who supplies each library at run time. A library with no supplier is left out.
+
+    `archives` holds the toolchain's locked vendor files by name.
+    """
     names = sorted(set(libraries), key=lambda name: (name.lower(), name))
-    return tuple(filter(None, (_supplier(name, label.toolchain, archives) for name in names)))
+    found = [_supplier(name, label.toolchain, archives) for name in names]
+    return tuple(library for library in found if library)
 
 
 def _supplier(name: str, toolchain: ToolchainFacts, archives: Mapping[str, Input]) -> RuntimeLibrary | None:
     if is_driver(name):
         return RuntimeLibrary(library=name, supplier="driver")
-    if known := identify(name):
+    known = identify(name)
+    if known:
         version = getattr(toolchain, known.product)
         if not version or (known.majors and numbers(version)[0] not in known.majors):
             return None
-        if wanted := requirement(known, toolchain.cuda or "", version):
+        wanted = requirement(known, toolchain.cuda or "", version)
+        if wanted:
             return RuntimeLibrary(library=name, supplier="wheel", requirement=wanted)
         installer = archives.get("cuda") if known.product == "cuda" else None
-        if archive := archives.get(known.family.archive) or installer:
+        archive = archives.get(known.family.archive) or installer
+        if archive:
             return RuntimeLibrary(library=name, supplier="archive", archive=archive.identity())
     # A build with the machine's own toolchain is linked to the machine's own libraries.
     if is_system(name) or not (toolchain.locked or is_debug_runtime(name)):
@@ -156,18 +197,22 @@ def _supplier(name: str, toolchain: ToolchainFacts, archives: Mapping[str, Input
 
 def requirement(library: NvidiaLibrary, cuda: str, version: str) -> str | None:
     """What pip installs for a library of `version` of its product, or None where NVIDIA has no such wheel."""
-    family, rules = library.family, nvidia()
+    family = library.family
+    rules = nvidia()
     if not (family.wheel and cuda and library.number):
         return None
-    suffix = rules.wheel_suffix[family.product].get(numbers(cuda)[0])
-    too_old = _before(cuda, rules.wheels_from["cuda"]) or _before(version, rules.wheels_from[family.product])
-    if suffix is None or too_old or numbers(cuda)[0] < family.wheels_from:
+    cuda_major = numbers(cuda)[0]
+    suffix = rules.wheel_suffix[family.product].get(cuda_major)
+    if _is_older(cuda, rules.wheels_from["cuda"]) or _is_older(version, rules.wheels_from[family.product]):
+        return None
+    if suffix is None or cuda_major < family.wheels_from:
         return None
     # Where its version follows the product's, an older minor may lack a symbol that the build links to.
     floor = library.number if family.abi else dotted(numbers(version)[:2])
     return f"{family.wheel}{suffix}>={floor},<{library.number + 1}"
 
 
-def _before(version: str, first: str) -> bool:
-    """A bare major stands for its newest release."""
-    return numbers(version) < numbers(first)[: len(numbers(version))]
+def _is_older(version: str, first: str) -> bool:
+    """Whether `version` is older than `first`. A bare major stands for its newest release."""
+    given = numbers(version)
+    return given < numbers(first)[: len(given)]

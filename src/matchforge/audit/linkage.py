@@ -1,4 +1,4 @@
-"""What the ELF and PE readers have in common."""
+"""The linking facts that the ELF and PE readers both produce, and a search for library names."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -9,7 +9,8 @@ from typing import Literal
 Data = mmap | bytes
 Span = tuple[int, int]  # from one file offset up to another
 
-_LONGEST_NAME = 120
+_MAX_NAME_LENGTH = 120
+# How a library's name ends as a C string, by OS and encoding.
 _ENDINGS = {
     "linux": {"ascii": re.compile(rb"\.so(?:\.[0-9]{1,5}){0,4}\0")},
     "windows": {
@@ -22,7 +23,7 @@ _NAME_BACKWARDS = re.compile(r"[\w.+-]++(?![ %*])", re.ASCII)
 
 
 class CorruptBinaryError(Exception):
-    """The file starts like a library and is not a whole one."""
+    """The file starts like a library but is truncated or malformed."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,14 @@ def named_libraries(data: Data, linkage: Linkage) -> set[str]:
 
 
 def _names(data: Data, span: Span, ending: re.Pattern[bytes], encoding: str) -> Iterator[str]:
-    width = len(".".encode(encoding))
+    """Find each ending in a span, and read backwards from it to the start of the name."""
+    width = len(".".encode(encoding))  # bytes for each character
     for found in ending.finditer(data, *span):
-        back = min(_LONGEST_NAME, (found.start() - span[0]) // width) * width
-        text = data[found.start() - back : found.end() - width].decode(encoding, "replace")
-        if (name := _NAME_BACKWARDS.match(text[::-1])) and name[0][-1].isalnum():
-            yield name[0][::-1]
+        characters_before = min(_MAX_NAME_LENGTH, (found.start() - span[0]) // width)
+        start = found.start() - characters_before * width
+        text = data[start : found.end() - width].decode(encoding, "replace")
+        backwards = _NAME_BACKWARDS.match(text[::-1])
+        if backwards:
+            name = backwards[0][::-1]
+            if name[0].isalnum():
+                yield name

@@ -11,6 +11,8 @@ from matchforge.versions import PRODUCTS, Product
 
 
 class Clue(NamedTuple):
+    """One piece of evidence for which major releases of a product the binaries need."""
+
     majors: frozenset[int]  # the releases that it allows
     text: str
 
@@ -19,17 +21,23 @@ class Clue(NamedTuple):
 
 
 def clues(contents: Contents, product: Product) -> list[Clue]:
-    """All that ties the binaries to a release. Names in strings count only where nothing firmer speaks."""
-    firm = [*_linked(contents, product), *(_compiled(contents) if product == "cuda" else ())]
-    return firm or list(_named(contents, product))
+    """The evidence for the product's release. Names in strings count only if there is no other."""
+    found = list(_link_clues(contents, product))
+    if product == "cuda":
+        found += _code_clues(contents)
+    return found or list(_string_clues(contents, product))
 
 
 def allowed(found: list[Clue]) -> frozenset[int]:
+    """The majors that every clue allows; none if there are no clues."""
     return frozenset.intersection(*(clue.majors for clue in found)) if found else frozenset()
 
 
 def majors(contents: Contents) -> Needs:
-    """A major stays None where several would do: libcurand.so.10 is in CUDA 10 to 13."""
+    """The major release that the binaries need of each product.
+
+    It is None where several would do: libcurand.so.10 is in CUDA 10 to 13.
+    """
     possible = {product: allowed(clues(contents, product)) for product in PRODUCTS}
     return Needs(**{product: str(min(found)) for product, found in possible.items() if len(found) == 1})
 
@@ -38,38 +46,46 @@ def outside_libraries(contents: Contents) -> dict[str, str]:
     """Each library that must come from elsewhere, with the first file that wants it."""
     wanted = [(library, binary.name) for binary in contents.binaries for library in binary.linked]
     fitting = {product: allowed(clues(contents, product)) for product in PRODUCTS}
-    for library, user in _strings(contents):
+    for library, user in _names_in_strings(contents):
         known = identify(library)
         # Code that probes for several releases in turn names them all; only one of them is needed.
-        if (known and known.majors & fitting[known.product]) or (
-            is_driver(library) and library[-3:] != ".so"
-        ):
+        fits_release = known and known.majors & fitting[known.product]
+        if fits_release or (is_driver(library) and not library.endswith(".so")):
             wanted.append((library, user))
-    first = {library.lower(): (library, user) for library, user in reversed(wanted)}
-    return dict(pair for _, pair in sorted(first.items()) if not contents.holds(pair[0]))
+    first: dict[str, tuple[str, str]] = {}  # by name in lower case
+    for library, user in wanted:
+        first.setdefault(library.lower(), (library, user))
+    ordered = [first[key] for key in sorted(first)]
+    return {library: user for library, user in ordered if not contents.holds(library)}
 
 
-def _strings(contents: Contents) -> Iterator[tuple[str, str]]:
-    yield from ((library, binary.name) for binary in contents.binaries for library in binary.by_name)
+def _names_in_strings(contents: Contents) -> Iterator[tuple[str, str]]:
+    """Each library that a binary's strings or a ctypes call names, with what names it."""
+    for binary in contents.binaries:
+        for library in binary.by_name:
+            yield library, binary.name
     systems = {binary.linkage.os for binary in contents.binaries}
     for library in contents.preloads:
-        if identify(library) and ("windows" if library.lower().endswith(".dll") else "linux") in systems:
+        system = "windows" if library.lower().endswith(".dll") else "linux"
+        if identify(library) and system in systems:
             yield library, "its Python code"
 
 
-def _of(product: Product, library: str) -> NvidiaLibrary | None:
+def _identify_as(product: Product, library: str) -> NvidiaLibrary | None:
+    """Identify a library, but only if it belongs to this product and its release is known."""
     known = identify(library)
     return known if known and known.product == product and known.majors else None
 
 
-def _linked(contents: Contents, product: Product) -> Iterator[Clue]:
+def _link_clues(contents: Contents, product: Product) -> Iterator[Clue]:
     for binary in contents.binaries:
         for library in binary.linked:
-            if known := _of(product, library):
+            known = _identify_as(product, library)
+            if known:
                 yield Clue(known.majors, f"{binary.name} needs {library}")
 
 
-def _compiled(contents: Contents) -> Iterator[Clue]:
+def _code_clues(contents: Contents) -> Iterator[Clue]:
     for binary in contents.binaries:
         if binary.gpu.cuda:
             yield Clue(binary.gpu.cuda, f"{binary.name} holds code from nvcc")
@@ -77,10 +93,12 @@ def _compiled(contents: Contents) -> Iterator[Clue]:
             yield Clue(frozenset({binary.static_cudart}), f"{binary.name} holds a static CUDA runtime")
 
 
-def _named(contents: Contents, product: Product) -> Iterator[Clue]:
+def _string_clues(contents: Contents, product: Product) -> Iterator[Clue]:
+    """One clue for each library that a file names; any of the releases that it names will do."""
     choices: dict[tuple[str, str], dict[str, frozenset[int]]] = defaultdict(dict)
-    for library, user in _strings(contents):
-        if known := _of(product, library):
+    for library, user in _names_in_strings(contents):
+        known = _identify_as(product, library)
+        if known:
             choices[user, known.stem][library] = known.majors
     for (user, _), names in choices.items():
         yield Clue(frozenset().union(*names.values()), f"{user} loads {' or '.join(names)}")

@@ -11,13 +11,14 @@ from matchforge.audit.linkage import CorruptBinaryError, Data, Linkage, Span
 
 _CPUS = {0x8664: "x86_64", 0x14C: "x86", 0xAA64: "aarch64"}
 _TABLES = ("IMPORT", "DELAY_IMPORT", "EXPORT")
-_MOST_EXPORTS = 1 << 16  # all that the format can number
-_MOST_LIBRARIES = 256
-_LONGEST_SYMBOL = 512  # where pefile cuts the names of exports
+_MAX_EXPORTS = 1 << 16  # all that the format can number
+_MAX_LIBRARIES = 256
+_MAX_SYMBOL_LENGTH = 512  # where pefile cuts the names of exports
 
 
 def read_pe(data: Data) -> Linkage:
-    image = pefile.PE(data=data, fast_load=True, max_symbol_exports=_MOST_EXPORTS)
+    """Read a PE file's linkage."""
+    image = pefile.PE(data=data, fast_load=True, max_symbol_exports=_MAX_EXPORTS)
     if len(image.sections) < image.FILE_HEADER.NumberOfSections:
         raise CorruptBinaryError("its section table is broken")
     tables = [pefile.DIRECTORY_ENTRY[f"IMAGE_DIRECTORY_ENTRY_{name}"] for name in _TABLES]
@@ -25,6 +26,8 @@ def read_pe(data: Data) -> Linkage:
     header = image.OPTIONAL_HEADER
     if any(_span(section)[1] > len(data) for section in image.sections):
         raise CorruptBinaryError("it is cut short")
+    constants = [section for section in image.sections if section.Name.rstrip(b"\0") in (b".rdata", b".data")]
+    code = [section for section in image.sections if section.IMAGE_SCN_MEM_EXECUTE]
     return Linkage(
         os="windows",
         cpu=_CPUS.get(image.FILE_HEADER.Machine, hex(image.FILE_HEADER.Machine)),
@@ -33,11 +36,11 @@ def read_pe(data: Data) -> Linkage:
         exports=_exports(image),
         symbols={
             entry.dll.decode(errors="replace"): tuple(_symbols(image, entry.struct))
-            for entry in getattr(image, "DIRECTORY_ENTRY_IMPORT", ())[:_MOST_LIBRARIES]
+            for entry in getattr(image, "DIRECTORY_ENTRY_IMPORT", ())[:_MAX_LIBRARIES]
         },
         linker=f"{header.MajorLinkerVersion}.{header.MinorLinkerVersion}",
-        constants=tuple(_span(s) for s in image.sections if s.Name.rstrip(b"\0") in (b".rdata", b".data")),
-        code=tuple(_span(s) for s in image.sections if s.IMAGE_SCN_MEM_EXECUTE),
+        constants=tuple(map(_span, constants)),
+        code=tuple(map(_span, code)),
     )
 
 
@@ -50,14 +53,18 @@ def _libraries(image: Any, table: str) -> tuple[str, ...]:
 
 
 def _symbols(image: Any, descriptor: Any) -> Iterator[str]:
-    """pefile's own reader drops whole libraries once it has seen 8,192 symbols."""
+    """The names of the symbols that are imported from one library.
+
+    pefile's own reader drops whole libraries once it has seen 8,192 symbols.
+    """
     width = 8 if image.PE_TYPE == pefile.OPTIONAL_HEADER_MAGIC_PE_PLUS else 4
     table = descriptor.OriginalFirstThunk or descriptor.FirstThunk
-    for at in range(table, table + width * _MOST_EXPORTS, width):
-        if not (thunk := int.from_bytes(image.get_data(at, width), "little")):
+    for at in range(table, table + width * _MAX_EXPORTS, width):
+        thunk = int.from_bytes(image.get_data(at, width), "little")
+        if not thunk:
             return
-        if thunk < 1 << 31:  # else it is imported by number
-            yield image.get_string_at_rva(thunk + 2, _LONGEST_SYMBOL).decode(errors="replace")
+        if thunk < 1 << 31:  # otherwise it is imported by ordinal; a name follows a two-byte hint
+            yield image.get_string_at_rva(thunk + 2, _MAX_SYMBOL_LENGTH).decode(errors="replace")
 
 
 def _exports(image: Any) -> frozenset[str]:

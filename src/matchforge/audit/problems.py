@@ -1,4 +1,4 @@
-"""The faults that show in the binaries alone, whatever they claim to be."""
+"""The problems that show in the binaries alone, without any build metadata."""
 
 import re
 from collections.abc import Iterator
@@ -12,28 +12,33 @@ _MANYLINUX = re.compile(r"manylinux_([0-9]{1,3})_([0-9]{1,3})_|(manylinux[0-9]+)
 
 
 def find_problems(contents: Contents, *, suppliers_known: bool = False) -> Iterator[str]:
-    """`suppliers_known` leaves outside libraries to a caller that has the list of their suppliers."""
+    """Yield a message for each problem in these binaries.
+
+    With `suppliers_known`, the caller checks outside libraries against its own list of suppliers.
+    A manylinux wheel's are checked here regardless.
+    """
     for path, reason in contents.damaged.items():
         yield f"{path} cannot be read: {reason}. Build or copy it again."
     yield from _mixed_releases(contents)
-    promised = _manylinux_glibc(contents.name)
+    promised_glibc = _manylinux_glibc(contents.name)
     for binary in contents.binaries:
         yield from _debug_runtime(binary)
         yield from _search_path(binary)
-        if promised:
-            yield from _newer_than_tag(binary, promised)
+        if promised_glibc:
+            yield from _newer_than_tag(binary, promised_glibc)
         if contents.packaged and (is_driver(binary.name) or is_driver(binary.linkage.soname or "")):
             yield f"{binary.path} is NVIDIA's driver, which must be the machine's own. Leave it out."
-    if contents.packaged and (promised or not suppliers_known):
+    if contents.packaged and (promised_glibc or not suppliers_known):
         for library, user in needs.outside_libraries(contents).items():
-            if not (
-                identify(library) or is_driver(library) or is_system(library) or is_debug_runtime(library)
-            ):
+            recognized = identify(library) or is_driver(library) or is_system(library)
+            if not recognized and not is_debug_runtime(library):  # A debug runtime is reported above.
                 yield unsupplied(library, user)
 
 
 def unsupplied(library: str, user: str) -> str:
-    if known := identify(library):
+    """The message for a library that the file `user` needs and nothing supplies."""
+    known = identify(library)
+    if known:
         fix = f"Lock {PRODUCTS[known.product]}'s matching archive ({known.family.archive}) in the toolchain."
     else:
         fix = "Link it statically, or put it in the package."
@@ -44,12 +49,14 @@ def _mixed_releases(contents: Contents) -> Iterator[str]:
     for product, title in PRODUCTS.items():
         found = needs.clues(contents, product)
         if found and not needs.allowed(found):
-            examples = "; ".join(map(str, {clue.majors: clue for clue in found}.values()))
+            clue_by_majors = {clue.majors: clue for clue in found}
+            examples = "; ".join(str(clue) for clue in clue_by_majors.values())
             yield f"It mixes major versions of {title}: {examples}. Build all of it with one toolchain."
 
 
 def _debug_runtime(binary: Binary) -> Iterator[str]:
-    if debug := [library for library in binary.linked if is_debug_runtime(library)]:
+    debug = [library for library in binary.linked if is_debug_runtime(library)]
+    if debug:
         yield f"{binary.name} needs a debug runtime ({', '.join(debug)}). Build it in Release mode."
 
 
@@ -62,14 +69,23 @@ def _search_path(binary: Binary) -> Iterator[str]:
 
 def _manylinux_glibc(file_name: str) -> str | None:
     """The oldest glibc that a wheel's name promises to run on."""
-    tags = _MANYLINUX.findall(file_name.rpartition("-")[2]) if file_name.endswith(".whl") else []
-    versions = [platforms().manylinux_aliases.get(alias) if alias else f"{a}.{b}" for a, b, alias in tags]
-    return min(filter(None, versions), key=numbers, default=None)
+    if not file_name.endswith(".whl"):
+        return None
+    platform_tags = file_name.rpartition("-")[2]
+    versions = []
+    for major, minor, alias in _MANYLINUX.findall(platform_tags):
+        version = platforms().manylinux_aliases.get(alias) if alias else f"{major}.{minor}"
+        if version:
+            versions.append(version)
+    return min(versions, key=numbers, default=None)
 
 
 def _newer_than_tag(binary: Binary, glibc: str) -> Iterator[str]:
+    """Report symbol versions that are newer than the manylinux tag for this glibc allows."""
     rows = [row for start, row in platforms().manylinux.items() if numbers(start) <= numbers(glibc)]
-    limits = {"GLIBC": glibc, **(rows[-1] if rows else {})}
+    limits = {"GLIBC": glibc}
+    if rows:
+        limits.update(rows[-1])
     for family, version in binary.symbol_floors.items():
         if family in limits and numbers(version) > numbers(limits[family]):
             yield (

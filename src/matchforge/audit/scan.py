@@ -1,4 +1,4 @@
-"""What a wheel, an archive, a directory or one library needs and holds."""
+"""Reads the binaries in a wheel, an archive, a directory or one library."""
 
 import re
 from collections.abc import Iterable
@@ -16,16 +16,22 @@ from matchforge.versions import in_order, newest
 _LIBRARY_NAME = re.compile(r".*\.(dll|pyd|so(\.[0-9]+)*)", re.IGNORECASE | re.DOTALL)
 _LINKER_SCRIPT = (b"/* GNU ld", b"INPUT", b"GROUP")
 _CTYPES_CALL = re.compile(rb"""(?:DLL|LoadLibrary)\(\s*["']([\w.+-]{1,100})["']""")
-_LARGEST_SCRIPT = 1 << 20
+_MAX_SCRIPT_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
 class Inspection:
+    """The contents of one inspected file or directory."""
+
     contents: Contents
 
     def report(self) -> AuditReport:
-        """The facts, and the problems that need no label."""
+        """Report the facts, and the problems that can be found without build metadata."""
         binaries = self.contents.binaries
+        gpu_codes = (
+            GpuCode(sass=in_order(binary.gpu.sass), ptx=in_order(binary.gpu.ptx)) for binary in binaries
+        )
+        cpu_levels = [binary.linkage.cpu_level for binary in binaries if binary.linkage.cpu_level > 1]
         return AuditReport(
             needs=needs.majors(self.contents),
             gpu=GpuCode(
@@ -36,22 +42,21 @@ class Inspection:
             msvc_runtime=newest(binary.msvc_runtime for binary in binaries),
             libraries=tuple(needs.outside_libraries(self.contents)),
             problems=tuple(problems.find_problems(self.contents)),
-            gpu_by_binary=if_different(
-                GpuCode(sass=in_order(b.gpu.sass), ptx=in_order(b.gpu.ptx)) for b in binaries
-            ),
-            cpu_level=max((b.linkage.cpu_level for b in binaries if b.linkage.cpu_level > 1), default=None),
+            gpu_by_binary=if_different(gpu_codes),
+            cpu_level=max(cpu_levels, default=None),
         )
 
 
 def if_different(codes: Iterable[GpuCode]) -> tuple[GpuCode, ...]:
     """The distinct sets of GPU code, if there are several."""
-    distinct = sorted(
-        {code for code in codes if code.sass or code.ptx}, key=lambda code: (code.sass, code.ptx)
-    )
-    return tuple(distinct) if len(distinct) > 1 else ()
+    distinct = {code for code in codes if code.sass or code.ptx}
+    if len(distinct) <= 1:
+        return ()
+    return tuple(sorted(distinct, key=lambda code: (code.sass, code.ptx)))
 
 
 def inspect(path: Path) -> Inspection:
+    """Read every binary in a wheel, an archive or a directory, or read one library."""
     if not (path.is_file() or path.is_dir()):
         raise UsageError(f"There is no file or directory at {path}.", "Check the path.")
     if path.is_file() and _starts_like_a_binary(path):
@@ -78,6 +83,7 @@ def _one_library(path: Path) -> Contents:
 
 
 def _add(contents: Contents, member: Member) -> None:
+    """Record one member as a link, a binary, a Python file's ctypes calls or a damaged library."""
     if not member.chunks:
         contents.links.append(PurePosixPath(member.name).name)
         return
@@ -86,11 +92,16 @@ def _add(contents: Contents, member: Member) -> None:
     try:
         if head.startswith(MAGICS):
             with member.as_file(head, chunks) as file:
-                contents.binaries += filter(None, [read_binary(member.name, file)])
-        elif member.name.endswith(".py") and member.size <= _LARGEST_SCRIPT:
-            contents.preloads += [name.decode() for name in _CTYPES_CALL.findall(head + b"".join(chunks))]
+                binary = read_binary(member.name, file)
+                if binary:
+                    contents.binaries.append(binary)
+        elif member.name.endswith(".py") and member.size <= _MAX_SCRIPT_BYTES:
+            source = head + b"".join(chunks)
+            contents.preloads += [name.decode() for name in _CTYPES_CALL.findall(source)]
         elif not head.startswith(_LINKER_SCRIPT):
             raise CorruptBinaryError("it is neither PE nor ELF")
     except CorruptBinaryError as reason:
-        if _LIBRARY_NAME.fullmatch(member.name) or head.startswith(MAGICS[0]) or not contents.packaged:
+        # Any other file is ordinary data, even if it happens to start with "MZ".
+        is_elf = head.startswith(MAGICS[0])
+        if _LIBRARY_NAME.fullmatch(member.name) or is_elf or not contents.packaged:
             contents.damaged[member.name] = str(reason)

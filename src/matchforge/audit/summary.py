@@ -1,4 +1,4 @@
-"""An audit as the command shows it."""
+"""The `audit` command: audit a file or an artifact, and format the result."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,53 +11,65 @@ from matchforge.errors import UsageError
 from matchforge.spec.report import AuditReport
 from matchforge.versions import PRODUCTS, in_order
 
-_MOST_ROWS = 12
+_MAX_ROWS = 12
 
 
 @dataclass(frozen=True)
 class AuditSummary:
+    """An audit's report, with the binaries that it covers."""
+
     report: AuditReport
     binaries: Sequence[Binary]
 
     def data(self) -> dict[str, object]:
-        return {**self.report.model_dump(mode="json"), "binaries": [_details(b) for b in self.binaries]}
+        """The result as `--json` prints it."""
+        binaries = [_details(binary) for binary in self.binaries]
+        return {**self.report.model_dump(mode="json"), "binaries": binaries}
 
     def text(self) -> str:
+        """The result for the terminal: facts, binaries, then problems."""
         report = self.report
         facts = [
             ("SASS", " ".join(report.gpu.sass) or "none"),
             ("PTX", " ".join(report.gpu.ptx) or "none"),
-            ("CPU", report.cpu_level and f"x86-64-v{report.cpu_level}"),
-            ("glibc", report.glibc and f"{report.glibc} or newer"),
-            ("MSVC runtime", report.msvc_runtime and f"{report.msvc_runtime} or newer"),
-            (
-                "libraries",
-                " ".join(name for name in report.libraries if not is_system(name)) or "the OS's only",
-            ),
         ]
-        head = table(("needs", self._needs()), [row for row in facts if row[1]])
+        if report.cpu_level:
+            facts.append(("CPU", f"x86-64-v{report.cpu_level}"))
+        if report.glibc:
+            facts.append(("glibc", f"{report.glibc} or newer"))
+        if report.msvc_runtime:
+            facts.append(("MSVC runtime", f"{report.msvc_runtime} or newer"))
+        libraries = [name for name in report.libraries if not is_system(name)]
+        facts.append(("libraries", " ".join(libraries) or "the OS's only"))
+        head = table(("needs", self._needs()), facts)
         verdict = "\n".join(f"problem: {problem}" for problem in report.problems) or "No problems."
-        return "\n\n".join([head, self._binaries(), verdict])
+        return "\n\n".join([head, self._binary_table(), verdict])
 
     def _needs(self) -> str:
-        used = {known.product for name in self.report.libraries if (known := identify(name))}
-        majors = {product: getattr(self.report.needs, product) for product in PRODUCTS}
-        return (
-            ", ".join(
-                f"{PRODUCTS[product]} {major or '(its names do not tell which)'}"
-                for product, major in majors.items()
-                if major or product in used
-            )
-            or "no CUDA, cuDNN or TensorRT"
-        )
+        identified = [identify(name) for name in self.report.libraries]
+        used = {library.product for library in identified if library}
+        parts = []
+        for product, title in PRODUCTS.items():
+            major = getattr(self.report.needs, product)
+            if major:
+                parts.append(f"{title} {major}")
+            elif product in used:
+                parts.append(f"{title} (its names do not tell which)")
+        return ", ".join(parts) or "no CUDA, cuDNN or TensorRT"
 
-    def _binaries(self) -> str:
+    def _binary_table(self) -> str:
+        """List the binaries, those with SASS first."""
+        if not self.binaries:
+            return "It holds no binary."
         ordered = sorted(self.binaries, key=lambda binary: (not binary.gpu.sass, binary.path))
-        rows = [(b.path, f"{b.linkage.os} {b.linkage.cpu}", len(b.linkage.exports)) for b in ordered]
-        more = f"\nand {len(rows) - _MOST_ROWS} more; --json lists all" if len(rows) > _MOST_ROWS else ""
-        return (
-            table(("binary", "for", "exports"), rows[:_MOST_ROWS]) + more if rows else "It holds no binary."
-        )
+        rows = [
+            (binary.path, f"{binary.linkage.os} {binary.linkage.cpu}", len(binary.linkage.exports))
+            for binary in ordered
+        ]
+        text = table(("binary", "for", "exports"), rows[:_MAX_ROWS])
+        if len(rows) > _MAX_ROWS:
+            text += f"\nand {len(rows) - _MAX_ROWS} more; --json lists all"
+        return text
 
 
 def _details(binary: Binary) -> dict[str, object]:
@@ -78,6 +90,7 @@ def _details(binary: Binary) -> dict[str, object]:
 
 
 def audit_file(path: Path) -> AuditSummary:
+    """Audit a wheel, an archive, a directory or a library. An artifact goes to `audit_artifact`."""
     from matchforge.audit.scan import inspect
 
     if (path / "manifest.json").is_file() and any(path.glob("*.whl")):
@@ -98,5 +111,6 @@ def audit_artifact(folder: Path) -> AuditSummary:
         )
     manifest = Manifest.read(folder / MANIFEST)
     inspections = [inspect(file.verify(folder)) for file in manifest.files]
-    report = merge(verdict(one, manifest, manifest.expect, manifest.runtime) for one in inspections)
-    return AuditSummary(report, [binary for one in inspections for binary in one.contents.binaries])
+    reports = [verdict(inspection, manifest, manifest.expect, manifest.runtime) for inspection in inspections]
+    binaries = [binary for inspection in inspections for binary in inspection.contents.binaries]
+    return AuditSummary(merge(reports), binaries)

@@ -1,4 +1,4 @@
-"""Turns a finished work directory into an artifact directory: wheel, SDK archive, and what travels with them."""
+"""Turns a finished work directory into an artifact: wheel, SDK archive, SBOM, smoke test and manifest."""
 
 import shutil
 from collections.abc import Callable, Mapping
@@ -31,18 +31,24 @@ Kind = Literal["wheel", "sdk"]
 
 
 def sdk_name(label: BuildMetadata) -> str:
-    return f"{_sdk_folder(label)}.{'zip' if label.os == 'windows' else 'tar.gz'}"
+    """The SDK archive's file name."""
+    extension = "zip" if label.os == "windows" else "tar.gz"
+    return f"{_sdk_stem(label)}.{extension}"
 
 
-def _sdk_folder(label: BuildMetadata) -> str:
+def _sdk_stem(label: BuildMetadata) -> str:
     return f"{label.target}-{label.full_version}-{label.build_number}-{label.os}-x86_64"
 
 
 def write_artifact(
     plan: BuildPlan, work: Path, paths: Mapping[Input, Path], sbom: bytes, dest: Path
 ) -> Manifest:
-    """The files are final here, and the audit has read those very bytes."""
-    label, trees = plan.label, work / "package"
+    """Package and audit the build's files, write them to `dest`, and return their manifest.
+
+    The audit reads the finished archives, so it checks the same bytes that are published.
+    """
+    label = plan.label
+    trees = work / "package"
     (dest / SBOM).write_bytes(sbom)
     if label.package:
         stage_wheel(plan, work, trees / "wheel")
@@ -51,21 +57,23 @@ def write_artifact(
         stage(plan.packaging.licenses, work, trees / "sdk" / "licenses")
     runtime = _runtime(plan, trees)
 
-    def finish(kind: Kind, name: str, write: Callable[[Path], None]) -> tuple[ArtifactFile, AuditReport]:
-        write(path := dest / name)
+    def write_and_audit(
+        kind: Kind, name: str, write: Callable[[Path], None]
+    ) -> tuple[ArtifactFile, AuditReport]:
+        path = dest / name
+        write(path)
         file = ArtifactFile(name=name, kind=kind, sha256=hash_file(path), size=path.stat().st_size)
         return file, judge(path, label, plan.expect, runtime)
 
     with ThreadPoolExecutor() as pool:
-        jobs = []
+        futures = []
         if label.package:
             write = partial(write_wheel, plan, trees / "wheel", runtime, sbom)
-            jobs.append(pool.submit(finish, "wheel", wheel_name(label), write))
+            futures.append(pool.submit(write_and_audit, "wheel", wheel_name(label), write))
         if plan.packaging.sdk_files:
-            jobs.append(
-                pool.submit(finish, "sdk", sdk_name(label), partial(_write_sdk, label, trees / "sdk"))
-            )
-        files, reports = zip(*(job.result() for job in jobs), strict=True)
+            write = partial(_write_sdk, label, trees / "sdk")
+            futures.append(pool.submit(write_and_audit, "sdk", sdk_name(label), write))
+        files, reports = zip(*(future.result() for future in futures), strict=True)
     manifest = Manifest(
         **dict(label),
         files=files,
@@ -73,24 +81,32 @@ def write_artifact(
         runtime=runtime,
         expect=plan.expect,
         audit=merge(reports),
-        smoke=_write_smoke_folder(plan, work, paths, dest / SMOKE_DIRECTORY),
+        smoke=_write_smoke_directory(plan, work, paths, dest / SMOKE_DIRECTORY),
     )
     manifest.write(dest / MANIFEST)
     return manifest
 
 
 def _runtime(plan: BuildPlan, trees: Path) -> tuple[RuntimeLibrary, ...]:
-    libraries = {library for tree in trees.iterdir() for library in inspect(tree).report().libraries}
+    """The libraries that the staged files need at run time, and where each comes from."""
+    libraries: set[str] = set()
+    for tree in trees.iterdir():
+        libraries.update(inspect(tree).report().libraries)
     archives = {file.name: file.identity() for component in plan.components for file in component.files}
     return suppliers(libraries, plan.label, archives)
 
 
 def _write_sdk(label: BuildMetadata, tree: Path, dest: Path) -> None:
-    files = [(f"{_sdk_folder(label)}/{name}", path) for name, path in walk_files(tree)]
-    (write_zip if label.os == "windows" else write_tar)(files, dest)
+    files = [(f"{_sdk_stem(label)}/{name}", path) for name, path in walk_files(tree)]
+    if label.os == "windows":
+        write_zip(files, dest)
+    else:
+        write_tar(files, dest)
 
 
-def _write_smoke_folder(plan: BuildPlan, work: Path, paths: Mapping[Input, Path], dest: Path) -> SmokeSetup:
+def _write_smoke_directory(
+    plan: BuildPlan, work: Path, paths: Mapping[Input, Path], dest: Path
+) -> SmokeSetup:
     script = plan.packaging.smoke_script
     stage([(f"recipe/{script}", "./"), *plan.packaging.smoke_files], work, dest)
     for wheel in plan.smoke_wheels.get(plan.recipe.python, ()):

@@ -1,4 +1,7 @@
-"""What went into a build: a CycloneDX SBOM, and in-toto provenance with a SLSA v1 predicate."""
+"""Records what went into a build: a CycloneDX SBOM, and in-toto provenance with a SLSA v1 predicate.
+
+cyclonedx and packageurl are imported inside the functions, so that a build that is up to date skips them.
+"""
 
 import json
 from collections.abc import Collection, Iterable, Sequence
@@ -16,12 +19,16 @@ if TYPE_CHECKING:
 
 
 def sbom(label: BuildMetadata, inputs: Sequence[Input]) -> bytes:
-    """The same inputs give the same bytes: it goes inside the wheel, which must be reproducible."""
+    """The SBOM of a build, as CycloneDX JSON.
+
+    The same inputs give the same bytes: it goes inside the wheel, which must be reproducible.
+    """
     from cyclonedx.model.bom import Bom
     from cyclonedx.output.json import JsonV1Dot6
 
     bom = Bom(components=[_component(entry) for entry in _distinct(inputs)])
-    bom.metadata.component = product = _product(label)
+    product = _product(label)
+    bom.metadata.component = product
     bom.register_dependency(product, bom.components)
     document = json.loads(JsonV1Dot6(bom).output_as_string())
     del document["serialNumber"], document["metadata"]["timestamp"]
@@ -47,7 +54,7 @@ def provenance(
     }
     run = {
         "builder": {"id": f"urn:matchforge:executor:{executor}", "version": {"matchforge": __version__}},
-        "metadata": {"startedOn": _instant(started), "finishedOn": _instant(finished)},
+        "metadata": {"startedOn": _timestamp(started), "finishedOn": _timestamp(finished)},
     }
     return _dump(
         {
@@ -89,6 +96,7 @@ def _component(entry: Input) -> "Component":
 
 
 def _resource(entry: Input, is_source: bool) -> dict[str, object]:
+    """An input as an in-toto resource descriptor."""
     digests = {"sha256": entry.sha256, "sha1": entry.sha1, "gitCommit": entry.commit}
     known = {algorithm: digest for algorithm, digest in digests.items() if digest}
     resource: dict[str, object] = {"name": entry.filename, "uri": _purl(entry)}
@@ -103,13 +111,18 @@ def _purl(entry: Input) -> str:
     """A package URL, which names a registry's package without naming the registry."""
     from packageurl import PackageURL
 
-    kind, namespace, qualifiers = "generic", None, {}
+    kind = "generic"
+    namespace = None
+    qualifiers = {}
     if entry.conda:
-        kind, qualifiers = "conda", {"channel": "conda-forge", "subdir": entry.conda.split("/")[0]}
+        kind = "conda"
+        qualifiers = {"channel": "conda-forge", "subdir": entry.conda.split("/")[0]}
     elif entry.pypi:
-        kind, qualifiers = "pypi", {"file_name": entry.pypi}
+        kind = "pypi"
+        qualifiers = {"file_name": entry.pypi}
     elif entry.debian:
-        kind, namespace = "deb", "debian"
+        kind = "deb"
+        namespace = "debian"
     elif entry.nuget:
         kind = "nuget"
     elif entry.git:
@@ -124,11 +137,12 @@ def _reference(entry: Input) -> str:
 
 
 def _distinct(inputs: Iterable[Input]) -> list[Input]:
-    """Two components of a toolchain may hold the same package."""
-    return [entry for _, entry in sorted({_reference(entry): entry for entry in inputs}.items())]
+    """The inputs, sorted and without repeats: two components of a toolchain may hold the same package."""
+    by_reference = {_reference(entry): entry for entry in inputs}
+    return [by_reference[reference] for reference in sorted(by_reference)]
 
 
-def _instant(moment: datetime) -> str:
+def _timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 

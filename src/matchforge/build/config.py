@@ -1,4 +1,4 @@
-"""A target under one set of choices, and the names that its expressions may use."""
+"""The build configuration, and the names that a target's expressions may use."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -63,7 +63,7 @@ def own_code(target: Loaded[Target], source: str, version: str) -> Path | None:
 
 @dataclass(frozen=True)
 class BuildConfig:
-    """One build with every choice made: what `Chooser` makes of a request, and all that planning reads."""
+    """One build with every choice made. `Resolver` makes it from a request, and planning reads only this."""
 
     target: Loaded[Target]
     toolchain: Loaded[Toolchain]
@@ -81,6 +81,7 @@ class BuildConfig:
 
     @cached_property
     def context(self) -> Context:
+        """The names that the target's expressions may use in this build."""
         return expression_context(
             self.target, self.toolchain, self.python, self.version, self.source, self.features, self.arch
         )
@@ -92,7 +93,7 @@ class BuildConfig:
 
     @cached_property
     def versions(self) -> Combination:
-        """What this build combines, for the rules to judge."""
+        """The versions that this build combines, for the compatibility rules to check."""
         toolchain = self.toolchain.spec
         return Combination(
             os=toolchain.os,
@@ -111,6 +112,7 @@ class BuildConfig:
 
     @cached_property
     def uses(self) -> tuple[str, ...]:
+        """The names of the optional toolchain components that this build asks for."""
         return expand(self.spec.uses, self.context)
 
     def product(self, name: str) -> str | None:
@@ -119,6 +121,7 @@ class BuildConfig:
 
     @property
     def any_python(self) -> bool:
+        """Whether one build serves every Python version."""
         return not self.spec.wheel or self.spec.wheel.any_python
 
     @property
@@ -134,18 +137,27 @@ class BuildConfig:
         for reason, condition in self.target.spec.needs.items():
             if not evaluate(condition, self.context):
                 return reason
-        refusals = [it for it in violations(self.versions) if it.level == "refuse" and "target" in it.keys]
-        return " ".join(refusal.reason for refusal in refusals).removesuffix(".") or None
+        reasons = [
+            violation.reason
+            for violation in violations(self.versions)
+            if violation.level == "refuse" and "target" in violation.keys
+        ]
+        return " ".join(reasons).removesuffix(".") or None
 
     def source_part(self) -> LockRequest:
+        """The lock request for the source."""
         return source_request(self.source, self.spec.sources[self.source], self.version)
 
     def build_wheels_part(self) -> LockRequest:
+        """The lock request for the wheels in `build_requires`."""
         requirements = expand(self.spec.build_requires, self.context)
         return wheels_request("build", requirements, self.toolchain.spec.runs_on, self.python)
 
     def smoke_wheels_parts(self) -> dict[str, LockRequest]:
-        """By Python version: a wheel that serves them all may be tested with any."""
+        """The lock requests for the smoke test's wheels, by Python version.
+
+        A build that serves every Python may be tested with any, so it has a request for each.
+        """
         requirements = expand(self.spec.smoke.requires, self.context)
         pythons = self.toolchain.spec.pythons if self.any_python else (self.python,)
         return {
@@ -154,7 +166,7 @@ class BuildConfig:
         }
 
     def parts(self) -> Iterator[LockRequest]:
-        """All that the target's lock must hold for this build."""
+        """Every lock request that the target's lock must satisfy for this build."""
         yield self.source_part()
         yield self.build_wheels_part()
         yield from self.smoke_wheels_parts().values()
@@ -164,6 +176,7 @@ class BuildConfig:
 
 
 def _cmake_arch(arch: str) -> str:
+    """An architecture as CMAKE_CUDA_ARCHITECTURES has it: 8.6 is `86-real`, and 8.6+PTX is `86`."""
     parsed = Arch.parse(arch)
     number = parsed.name.replace(".", "")
     return number if parsed.ptx else f"{number}-real"

@@ -3,7 +3,7 @@
 import shlex
 import subprocess
 
-from matchforge.build.plan import WORK, BuildPlan, Command, Placeholders
+from matchforge.build.plan import WORK, BuildPlan, Command, Placeholders, visual_studio_of
 from matchforge.build.resources import budget, usable_cores, usable_memory_gib
 from matchforge.paths import HOST_OS, cache_dir
 from matchforge.redaction import redact
@@ -15,18 +15,12 @@ _EXAMPLE_CACHE = {"windows": "C:/matchforge", "linux": "/var/cache/matchforge"}
 
 
 def describe_plan(plan: BuildPlan) -> tuple[dict[str, object], str]:
-    label, host = plan.label, plan.recipe.toolchain.spec.runs_on
-    base = _EXAMPLE_CACHE[host]
-    directories = (work_dir() / "0", tools_dir(), cache_dir() / "ccache", work_dir().parent)
-    example = (f"{base}/work/0", f"{base}/tools", f"{base}/ccache", base)
-    work, tools, ccache, base = (
-        (directory.as_posix() for directory in directories) if host == HOST_OS else example
-    )
-    parallelism = budget(usable_cores(), usable_memory_gib(), plan.job_memory, len(label.arch))
-    slots = Placeholders(work, tools, ccache, base, *parallelism, plan.recipe.msvc.posix_directory)
-    commands = [command.filled(slots) for command in (*_patch_commands(plan), *plan.commands)]
-    environment = plan.filled_environment(slots)
-    join = subprocess.list2cmdline if host == "windows" else shlex.join
+    """The plan as data for --json, and as text that reads like a shell script."""
+    label = plan.label
+    placeholders = _placeholders(plan)
+    commands = [command.filled(placeholders) for command in (*_patch_commands(plan), *plan.commands)]
+    environment = plan.filled_environment(placeholders)
+    join = subprocess.list2cmdline if plan.recipe.builds_on_windows else shlex.join
     size = sum(entry.size or 0 for entry in plan.inputs)
     lines = [
         f"# {label.target} {label.full_version}: toolchain {label.toolchain.name}, source {label.source}",
@@ -37,7 +31,8 @@ def describe_plan(plan: BuildPlan) -> tuple[dict[str, object], str]:
     ]
     if label.toolchain.msvc:
         lines.append(f"# {describe_msvc(plan)}")
-    if vcvars := _vcvars(plan):
+    vcvars = _vcvars(plan)
+    if vcvars:
         lines += ["# vcvars, in the Visual Studio that vswhere finds with this toolset", join(vcvars)]
     for command in commands:
         lines += [f"# {command.name}, in {command.cwd}", join(command.argv)]
@@ -56,15 +51,42 @@ def describe_plan(plan: BuildPlan) -> tuple[dict[str, object], str]:
     return data, "\n".join(lines)
 
 
+def _placeholders(plan: BuildPlan) -> Placeholders:
+    """This machine's directories, or example ones if the plan runs on another OS."""
+    runs_on = plan.recipe.toolchain.spec.runs_on
+    if runs_on == HOST_OS:
+        base = work_dir().parent.as_posix()
+        work = (work_dir() / "0").as_posix()
+        tools = tools_dir().as_posix()
+        ccache = (cache_dir() / "ccache").as_posix()
+    else:
+        base = _EXAMPLE_CACHE[runs_on]
+        work = f"{base}/work/0"
+        tools = f"{base}/tools"
+        ccache = f"{base}/ccache"
+    jobs, nvcc_threads = budget(usable_cores(), usable_memory_gib(), plan.job_memory, len(plan.label.arch))
+    return Placeholders(
+        work=work,
+        tools=tools,
+        ccache=ccache,
+        base=base,
+        jobs=jobs,
+        nvcc_threads=nvcc_threads,
+        msvc=plan.recipe.msvc.posix_directory,
+    )
+
+
 def _without_credentials(entry: Input) -> dict[str, object]:
     fields = entry.model_dump(exclude_defaults=True)
     return {key: redact(value) if key in ("url", "git") else value for key, value in fields.items()}
 
 
 def describe_msvc(plan: BuildPlan) -> str:
-    """Which MSVC the plan takes."""
-    choice, version = plan.recipe.msvc, plan.label.toolchain.msvc
-    if found := choice.found:
+    """One line that says which MSVC the plan uses."""
+    choice = plan.recipe.msvc
+    version = plan.label.toolchain.msvc
+    found = choice.found
+    if found:
         where = f"from the directory {choice.directory}" if choice.kind == "folder" else "installed"
         return f"MSVC {version}: {where} (cl {found.identity.version}, Windows SDK {found.sdk})"
     needs_installer = any(component.spec.visual_studio for component in plan.components)
@@ -72,7 +94,7 @@ def describe_msvc(plan: BuildPlan) -> str:
 
 
 def _patch_commands(plan: BuildPlan) -> list[Command]:
-    """matchforge applies patches itself. These commands do the same by hand."""
+    """The `patch` commands that do by hand what matchforge does itself."""
     flags = ("-p1", "--batch", "--forward", "--binary", "--ignore-whitespace", "--no-backup-if-mismatch")
     return [
         Command("patch", ("patch", *flags, "-i", f"{WORK}/{patch.file}"), f"{WORK}/{patch.directory}", {})
@@ -81,6 +103,7 @@ def _patch_commands(plan: BuildPlan) -> list[Command]:
 
 
 def _vcvars(plan: BuildPlan) -> list[str] | None:
-    studio = next(filter(None, (component.spec.visual_studio for component in plan.components)), None)
+    """The command that sets up an installed Visual Studio, if the plan uses one."""
+    studio = visual_studio_of(plan)
     version = plan.recipe.toolchain.spec.msvc
     return ["call", "vcvarsall.bat", *vcvars_arguments(version, studio.sdk)] if studio and version else None

@@ -17,6 +17,7 @@ _CONTEXT_LINES = 5
 
 
 def explain_failure(failure: StepError, log: Path, work: Path) -> OperationError:
+    """The error to show for a failed step: its first error lines, and any known causes."""
     findings = explain_file(log)
     parts = [failure.cause, *(f"  {line}" for line in first_error(log))]
     if findings:

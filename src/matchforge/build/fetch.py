@@ -23,7 +23,7 @@ from matchforge.toolchain.components import locked_components
 from matchforge.toolchain.directories import tools_dir
 from matchforge.toolchain.install import extract_input, install
 
-_WAYS_OUT = """Any copy with the same hash or commit serves. You can:
+_SOURCE_GONE_FIX = """Any copy with the same hash or commit serves. You can:
   name a fork or a copy under `also` in the target, or under `mirrors` in matchforge.yaml;
   pass --store, for a store that got it with `publish --sources`;
   pass --bundle, from `fetch --bundle` on a machine that still has it; or
@@ -37,60 +37,71 @@ def fetch_plan(
 
     The plan comes back with the dependencies that only the fetched source could name.
     """
-    local, tools = plan.local_inputs, list(tools)
+    local = plan.local_inputs
+    tools = list(tools)
     smoke = plan.smoke_wheels.get(plan.recipe.python, ())
 
     def get(entries: Iterable[Input]) -> dict[Input, Path]:
         remote = [entry for entry in entries if entry not in local]
         return fetch_inputs(remote, options, lambda: locked_git(plan, options), not_sources={*smoke, *tools})
 
-    paths = local | get([*(source.identity() for source in plan.sources), *smoke, *tools])
-    listed = _listed_in_source(plan, paths[plan.sources[0].identity()])
-    return replace(plan, sources=(*plan.sources, *listed)), paths | get(file.identity() for file in listed)
+    sources = [source.identity() for source in plan.sources]
+    paths = local | get([*sources, *smoke, *tools])
+    listed = _listed_in_source(plan, main=paths[sources[0]])
+    paths |= get(file.identity() for file in listed)
+    return replace(plan, sources=(*plan.sources, *listed)), paths
 
 
 def fetch_inputs(
     entries: Sequence[Input], options: Options, find_git: Finder, not_sources: Collection[Input]
 ) -> dict[Input, Path]:
-    """From the cache, the bundle, the store's copy of the sources, or the origin, in that order."""
+    """Get each input from the cache, the bundle, the store's sources or its origin, in that order."""
     if options.bundle:
         take_from_bundle(user_path(options.bundle), entries)
     if options.source_store:
-        take_sources(open_store(options.source_store), [it for it in entries if it not in not_sources])
+        sources = [entry for entry in entries if entry not in not_sources]
+        take_sources(open_store(options.source_store), sources)
     try:
         return fetch(entries, offline=options.offline, find_git=find_git)
     except InputGoneError as gone:
         if gone.entry in not_sources:
             raise
-        raise OperationError(f"The source {gone.entry.filename} is gone.\n{gone.cause}", _WAYS_OUT) from None
+        raise OperationError(
+            f"The source {gone.entry.filename} is gone.\n{gone.cause}", _SOURCE_GONE_FIX
+        ) from None
 
 
 def _listed_in_source(plan: BuildPlan, main: Path) -> list[Download]:
-    """For a local source, or a lock that pins a commit and leaves the list inside it to that commit."""
-    config, part = plan.recipe, plan.recipe.source_part()
-    in_lock = len(part.locked_in(config.target).inputs) > len(part.files)
-    if not part.dependency_list or not evaluate(part.dependency_list.when, config.context):
+    """Read the dependency list inside the fetched source, unless the lock already has its entries.
+
+    The lock lacks them for a local source, and where it pins only a commit, which fixes the list too.
+    """
+    config = plan.recipe
+    request = config.source_part()
+    in_lock = len(request.locked_in(config.target).inputs) > len(request.files)
+    if not request.dependency_list or not evaluate(request.dependency_list.when, config.context):
         return []
     if in_lock and not config.local_source:
         return []
-    listing = Path(part.dependency_list.file)
+    listing = Path(request.dependency_list.file)
     with TemporaryDirectory() as directory:
-        only_its_folder = {"into": "", "subdir": Path(plan.sources[0].subdir, listing.parent).as_posix()}
-        source = plan.sources[0].model_copy(update=only_its_folder)
+        # Unpack only the directory that holds the list.
+        subdir = Path(plan.sources[0].subdir, listing.parent).as_posix()
+        source = plan.sources[0].model_copy(update={"into": "", "subdir": subdir})
         extract_input(source, main, Path(directory), for_windows=config.builds_on_windows)
         path = Path(directory, listing.name)
         return list(listed_downloads(config, listed_inputs(path))) if path.is_file() else []
 
 
 def locked_git(plan: BuildPlan, options: Options) -> Path | None:
-    """The toolchain's own git, for a machine that has none."""
+    """Install the toolchain's own git and return its path, for a machine that has none."""
     toolchain = plan.recipe.toolchain
     for component in locked_components(toolchain, plan.recipe.python, ["git"]):
         if component.name == "git" and toolchain.spec.runs_on == HOST_OS:
             install([component], offline=options.offline)
-            directories = (tools_dir() / component.folder / directory for directory in component.spec.path)
-            return next(
-                (Path(found) for directory in directories if (found := shutil.which("git", path=directory))),
-                None,
-            )
+            for directory in component.spec.path:
+                found = shutil.which("git", path=tools_dir() / component.folder / directory)
+                if found:
+                    return Path(found)
+            return None
     return None

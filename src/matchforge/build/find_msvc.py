@@ -44,13 +44,15 @@ _SDK_PARTS = {
     "bin/{}/x64/rc.exe": "the resource compiler",
     "bin/{}/x64/mt.exe": "the manifest tool",
 }
-_FOLDER_FIX = "Give a directory with all of VC/ and Windows Kits/, or pass --msvc locked."
+_DIRECTORY_FIX = "Give a directory with all of VC/ and Windows Kits/, or pass --msvc locked."
 
 
 def choose_msvc(toolchain: Loaded[Toolchain], asked: str, *, on_host: bool = True) -> MsvcChoice:
-    """`asked` is locked, installed or a directory. Empty: an installed one that fits, else the locked one.
+    """Decide which MSVC a build uses.
 
-    `on_host` is false for a build in a container or under Wine, which no installed Visual Studio reaches.
+    `asked` is locked, installed or a directory. If it is empty, an installed MSVC that fits is preferred to
+    the locked one. `on_host` is false for a build in a container or under Wine, which cannot use an
+    installed Visual Studio.
     """
     spec = toolchain.spec
     if not spec.msvc or not any(component.visual_studio for component in spec.components.values()):
@@ -63,7 +65,9 @@ def choose_msvc(toolchain: Loaded[Toolchain], asked: str, *, on_host: bool = Tru
             raise UsageError(f"--msvc {asked} is not locked, installed or a directory.", _fix_for_typo(asked))
         return MsvcChoice("folder", directory, _in_directory(directory, spec.msvc))
     # Visual Studio 2017 and 2019 have no payloads, so on the host `locked` means the installed one.
-    needs_installer = not any(payloads_of(it, spec.context()) for it in spec.components.values())
+    needs_installer = not any(
+        payloads_of(component, spec.context()) for component in spec.components.values()
+    )
     if asked == "locked" and not (on_host and needs_installer):
         return MsvcChoice()
     if not asked and not on_host:
@@ -77,7 +81,7 @@ def _fix_for_typo(asked: str) -> str:
 
 
 def _installed(toolchain: Loaded[Toolchain]) -> FoundMsvc | None:
-    """None if there is none that fits. The executor says why, should the build go on to need it."""
+    """The installed MSVC that fits, or None. The executor says why not, if the build needs it."""
     if HOST_OS != "windows":
         return None
     components = locked_components(toolchain, toolchain.spec.pythons[0], (), MsvcChoice("installed"))
@@ -86,17 +90,20 @@ def _installed(toolchain: Loaded[Toolchain]) -> FoundMsvc | None:
     except PrerequisiteError:
         return None
     compiler = Path(str(find_program("cl", env)))
-    searched = [Path(directory) for name in SEARCH_LISTS for directory in env[name].split(";") if directory]
+    searched = []
+    for name in SEARCH_LISTS:
+        searched += [Path(directory) for directory in env[name].split(";") if directory]
     sdk = env.get("WINDOWSSDKVERSION", "").strip("\\")
     return FoundMsvc(env.get("VCTOOLSVERSION", ""), sdk, _identity(compiler, searched))
 
 
 def _in_directory(root: Path, wanted: str) -> FoundMsvc:
+    """The MSVC of release `wanted` under `root`, with the newest Windows SDK. Raises if it is incomplete."""
     toolsets = _versions(root, "VC/Tools/MSVC")
     sdks = _versions(root, f"{KITS}/Include")
     if not toolsets or not sdks:
         lacking = f"Windows SDK, in {KITS}/Include" if toolsets else "toolset, in VC/Tools/MSVC"
-        raise UsageError(f"{root} has no {lacking}.", _FOLDER_FIX)
+        raise UsageError(f"{root} has no {lacking}.", _DIRECTORY_FIX)
     toolset = next((version for version in toolsets if is_release(version, wanted)), None)
     if not toolset:
         raise UsageError(
@@ -107,10 +114,9 @@ def _in_directory(root: Path, wanted: str) -> FoundMsvc:
     parts = {f"VC/Tools/MSVC/{toolset}/{path}": what for path, what in _TOOLSET_PARTS.items()}
     parts |= {f"{KITS}/{path.format(sdk)}": what for path, what in _SDK_PARTS.items()}
     parts[VCVARS[1]] = "a file that nvcc looks for, which may be empty"
-    if missing := [
-        f"\n  {path} ({what})" for path, what in parts.items() if not find_ignoring_case(root, path)
-    ]:
-        raise UsageError(f"{root} lacks:{''.join(missing)}", _FOLDER_FIX)
+    missing = [f"\n  {path} ({what})" for path, what in parts.items() if not find_ignoring_case(root, path)]
+    if missing:
+        raise UsageError(f"{root} lacks:{''.join(missing)}", _DIRECTORY_FIX)
     [compiler, *_] = find_ignoring_case(root, f"{program_dirs(toolset, sdk)[0]}/cl.exe")
     names = (*include_dirs(toolset, sdk), *library_dirs(toolset, sdk))
     searched = [directory for name in names for directory in find_ignoring_case(root, name)]
@@ -124,7 +130,8 @@ def _versions(root: Path, parent: str) -> list[str]:
 
 
 def _identity(compiler: Path, searched: Iterable[Path]) -> Input:
-    from matchforge.audit.pe import file_version
+    """Describe the compiler as an input, with a hash of its programs, headers and libraries."""
+    from matchforge.audit.pe import file_version  # Planning without MSVC does not load the PE reader.
 
     return Input(
         name="msvc",

@@ -14,8 +14,12 @@ _SUFFIXES = {".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".inc", ".inl", ".ipp"
 
 
 def write_header_list(work: Path) -> None:
-    """Call it before each step, as the one before may have written headers."""
-    own, from_wheels = [], []
+    """Write a hash of the names of the headers in the work directory.
+
+    Call it before each step, as the one before may have written headers.
+    """
+    own = []
+    from_wheels = []
     for parent, directories, names in os.walk(work):
         relative = Path(parent).relative_to(work).as_posix()
         directories[:] = [name for name in directories if name != "CMakeFiles" and name[0] != "."]
@@ -29,7 +33,8 @@ def write_header_list(work: Path) -> None:
                 own.append((relative, name))
             elif suffix:
                 from_wheels.append((relative, name))
-    # Each Python has its own version of a wheel, and must still find the others' results.
+    # A wheel's header counts only if it has the name of one of ours. Each Python has its own version of
+    # a wheel, and must still hit the cache entries of the others.
     taken = {name for _, name in own}
     headers = own + [(directory, name) for directory, name in from_wheels if name in taken]
     names = sorted(utf8_name(f"{directory}/{name}") for directory, name in headers)

@@ -20,45 +20,56 @@ from matchforge.versions import split_target
 
 
 def update_locks(target: str, toolchain: str, *, refresh: bool) -> dict[str, list[str]]:
-    """The changes to each lock file. With no name given, every toolchain and target is locked."""
+    """Update lock files, and return the changes to each. With no name given, every lock is updated."""
     everything = not target and not toolchain
+
     changes = {}
-    for name in spec_files("toolchain") if everything else filter(None, [toolchain]):
+    for name in spec_files("toolchain") if everything else _if_given(toolchain):
         loaded = load_toolchain(name)
         ensure(Combination.of_toolchain(loaded.spec))
         with locating_errors(loaded):
-            changes[str(loaded.lock_path)] = update_lock(
-                loaded, toolchain_lock_requests(loaded.spec), refresh=refresh
+            requests = toolchain_lock_requests(loaded.spec)
+            changes[str(loaded.lock_path)] = update_lock(loaded, requests, refresh=refresh)
+    if everything:
+        for name in spec_files("executor"):
+            loaded = load_executor(name)
+            requests = toolchain_lock_requests(loaded.spec)
+            changes[str(loaded.lock_path)] = update_lock(loaded, requests, refresh=refresh)
+    for name in spec_files("target") if everything else _if_given(split_target(target)[0]):
+        loaded_target = load_target(name)
+        with locating_errors(loaded_target):
+            toolchains = map(open_toolchain, spec_files("toolchain"))
+            target_requests = target_lock_requests(loaded_target, toolchains)
+            changes[str(loaded_target.lock_path)] = update_lock(
+                loaded_target, target_requests, refresh=refresh
             )
-    for name in spec_files("executor") if everything else ():
-        loaded = load_executor(name)
-        changes[str(loaded.lock_path)] = update_lock(
-            loaded, toolchain_lock_requests(loaded.spec), refresh=refresh
-        )
-    for name in spec_files("target") if everything else filter(None, [split_target(target)[0]]):
-        owner = load_target(name)
-        with locating_errors(owner):
-            parts = target_lock_requests(owner, map(open_toolchain, spec_files("toolchain")))
-            changes[str(owner.lock_path)] = update_lock(owner, parts, refresh=refresh)
     return changes
+
+
+def _if_given(name: str) -> list[str]:
+    return [name] if name else []
 
 
 def target_lock_requests(
     target: Loaded[Target], toolchains: Iterable[Loaded[Toolchain]]
 ) -> Iterator[LockRequest]:
+    """The lock requests of every build of the target: each toolchain, source, version and Python."""
     for toolchain, (name, source) in product(toolchains, target.spec.sources.items()):
         for version, python in product(source.versions, toolchain.spec.pythons):
-            plain = BuildConfig(target, toolchain, version, python, name)
-            if (
-                plain.any_python
-                and python != toolchain.spec.pythons[0]
-                or not evaluate(source.when, plain.context)
-            ):
+            plain = BuildConfig(target, toolchain, version=version, python=python, source=name)
+            if plain.any_python and python != toolchain.spec.pythons[0]:
                 continue
-            features = [
-                key for key, feature in target.spec.features.items() if evaluate(feature.when, plain.context)
-            ]
-            for switched_on in ((), *((feature,) for feature in features), features):
+            if not evaluate(source.when, plain.context):
+                continue
+            for switched_on in _feature_sets(plain):
                 config = replace(plain, features=dict.fromkeys(switched_on, True))
                 if not config.unmet_need():
                     yield from config.parts()
+
+
+def _feature_sets(config: BuildConfig) -> list[list[str]]:
+    """The sets of features to lock for: none, each possible one alone, and all of them."""
+    declared = config.target.spec.features
+    possible = [name for name, feature in declared.items() if evaluate(feature.when, config.context)]
+    each_alone = [[name] for name in possible]
+    return [[], *each_alone, possible]

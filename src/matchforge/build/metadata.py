@@ -1,4 +1,4 @@
-"""Names a build. The variant tells apart all that changes the binary."""
+"""Works out a build's metadata, with the variant name that tells one binary of a version from another."""
 
 import re
 from typing import Any
@@ -16,8 +16,10 @@ from matchforge.versions import PRODUCTS, Version
 
 
 def metadata_fields(config: BuildConfig) -> dict[str, Any]:
-    """The fields of the label but for its key, which is a hash of these and of the plan."""
-    toolchain, wheel, context = config.toolchain.spec, config.spec.wheel, config.context
+    """The fields of `BuildMetadata` except its key, which is a hash of these and of the plan."""
+    toolchain = config.toolchain.spec
+    wheel = config.spec.wheel
+    context = config.context
     conflicts = expand(wheel.conflicts, context) if wheel else ()
     facts = ToolchainFacts(
         name=config.toolchain.name,
@@ -28,16 +30,16 @@ def metadata_fields(config: BuildConfig) -> dict[str, Any]:
         locked=toolchain.locked,
         **{name: config.product(name) for name in PRODUCTS},
     )
-    return dict(  # noqa: C408  (reads as the Label that it becomes)
+    return dict(  # noqa: C408  (reads as the BuildMetadata that it becomes)
         target=config.target.name,
         version=config.version,
         variant=_variant(config, facts),
         build_number=config.build_number,
         os=toolchain.os,
         python=None if config.any_python else config.python,
-        package=_project(config, "name", render(wheel.name, context)) if wheel else None,
+        package=_project_name(config, "name", render(wheel.name, context)) if wheel else None,
         requires_python=_requires_python(config),
-        conflicts=tuple(_project(config, "conflicts", name) for name in conflicts),
+        conflicts=tuple(_project_name(config, "conflicts", name) for name in conflicts),
         license=config.spec.license,
         toolchain=facts.model_dump(),
         source=config.source,
@@ -46,7 +48,8 @@ def metadata_fields(config: BuildConfig) -> dict[str, Any]:
     )
 
 
-def _project(config: BuildConfig, key: str, name: str) -> str:
+def _project_name(config: BuildConfig, key: str, name: str) -> str:
+    """Check that `name`, from `wheel.<key>` in the target, is a valid project name, and return it."""
     try:
         canonicalize_name(name, validate=True)
     except InvalidName:
@@ -73,13 +76,15 @@ def _requires_python(config: BuildConfig) -> str | None:
 
 
 def _variant(config: BuildConfig, facts: ToolchainFacts) -> str:
+    """The variant name: dotted words for CUDA, its libraries, architectures, features and local changes."""
     words = [f"cu{Version(facts.cuda).series.replace('.', '')}" if facts.cuda else "cpu"]
     if facts.cudnn:
         words.append(f"cudnn{Version(facts.cudnn).major}")
     if facts.tensorrt:
         words.append(f"trt{Version(facts.tensorrt).series}")
     if config.arch and config.spec.expect.gpu_code:
-        words.append("sm" + ".".join(arch.replace(".", "").replace("+PTX", "ptx") for arch in config.arch))
+        codes = [arch.replace(".", "").replace("+PTX", "ptx") for arch in config.arch]
+        words.append("sm" + ".".join(codes))
     words += sorted(name for name, on in config.features.items() if on and name != "tensorrt")
     if facts.compiler == "mingw":
         words.append("mingw")
@@ -87,15 +92,17 @@ def _variant(config: BuildConfig, facts: ToolchainFacts) -> str:
         words.append("system")
     if config.local_source and not config.own_code:
         words.append(f"local{str(config.local_source.entry.sha256)[:6]}")
-    if own := config.spec.label or _own_changes(config):
-        words.append(own)
+    suffix = config.spec.label or _own_changes(config)
+    if suffix:
+        words.append(suffix)
     return re.sub(r"[^a-z0-9]+", ".", ".".join(words).lower()).strip(".")
 
 
 def _own_changes(config: BuildConfig) -> str | None:
-    """A team's changes to a shipped target must not pass for the shipped one."""
+    """A short hash for a target that extends a built-in one, so that the two builds have different names."""
     base, *own = config.target.paths
     if not own or not base.is_relative_to(package_data("pipelines")):
         return None
     neutral = {"extends", "description", "build_number", "version"}
-    return "x" + hash_data([config.target.spec.model_dump(exclude=neutral, exclude_defaults=True)])[:6]
+    fields = config.target.spec.model_dump(exclude=neutral, exclude_defaults=True)
+    return "x" + hash_data([fields])[:6]

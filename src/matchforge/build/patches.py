@@ -22,7 +22,8 @@ _FIX = "Make the patch again for this source, with `git diff` or `diff -u`."
 
 
 def apply_patch(patch: Path, directory: Path) -> None:
-    import patch_ng
+    """Apply a patch file to the files under `directory`. Raises if any of it does not apply."""
+    import patch_ng  # Only a build that has patches loads it.
 
     if not patch.is_file():
         raise OperationError(f"There is no patch {patch}.", "Check `patches` in target.yaml.")
@@ -31,7 +32,8 @@ def apply_patch(patch: Path, directory: Path) -> None:
     if not changes:
         raise OperationError(f"The patch {patch.name} is damaged, or is not a unified diff.", _FIX)
     # patch-ng passes over what it cannot read, and a part that is left out would give a wrong binary.
-    hunks, files = (len(re.findall(start, text, re.MULTILINE)) for start in (rb"^@@ -\d", rb"^diff --git "))
+    hunks = len(re.findall(rb"^@@ -\d", text, re.MULTILINE))
+    files = len(re.findall(rb"^diff --git ", text, re.MULTILINE))
     if hunks != sum(len(change.hunks) for change in changes) or files > len(changes):
         raise OperationError(
             f"A part of the patch {patch.name} is damaged, or is for a binary file, an empty one or a mode.",
@@ -40,11 +42,13 @@ def apply_patch(patch: Path, directory: Path) -> None:
     for change in changes:
         # patch-ng has removed the first directory already where it saw Git's or Mercurial's header.
         is_stripped = change.type in (patch_ng.GIT, patch_ng.HG) or not change.hunks
-        old, new = (_path(name, is_stripped, directory, patch) for name in (change.source, change.target))
+        old = _path(change.source, is_stripped, directory, patch)
+        new = _path(change.target, is_stripped, directory, patch)
         _apply_change(change, old, new, patch)
 
 
 def _path(name: bytes, is_stripped: bool, directory: Path, patch: Path) -> Path | None:
+    """The file that a name in the patch refers to. None for /dev/null."""
     if name == _ABSENT:
         return None
     text = name.decode(errors="surrogateescape")
@@ -87,12 +91,15 @@ def _apply_hunk(hunk: Any, lines: list[bytes], shift: int) -> int | None:
     """Edit `lines`, and return the shift for the next hunk. None if the hunk fits nowhere."""
     rows = [(row[:1], row[1:].removesuffix(_NO_NEWLINE)) for row in hunk.text]
     marks = b"".join(mark for mark, _ in rows)
-    leading, trailing = len(marks) - len(marks.lstrip()), len(marks) - len(marks.rstrip())
+    # A line of context is marked with a space.
+    leading_context = len(marks) - len(marks.lstrip())
+    trailing_context = len(marks) - len(marks.rstrip())
     named_line = hunk.startsrc - 1 if hunk.linessrc else hunk.startsrc
     words = [line.split() for line in lines]
     for fuzz in range(_MAX_FUZZ + 1):
         # Some context must remain, or an insertion would fit anywhere.
-        head, tail = (min(fuzz, max(count - 1, 0)) for count in (leading, trailing))
+        head = min(fuzz, max(leading_context - 1, 0))
+        tail = min(fuzz, max(trailing_context - 1, 0))
         kept = rows[head : len(rows) - tail]
         expected = [text.split() for mark, text in kept if mark != b"+"]
         start = _nearest_match(words, expected, named_line + shift + head)
@@ -104,12 +111,19 @@ def _apply_hunk(hunk: Any, lines: list[bytes], shift: int) -> int | None:
 
 
 def _nearest_match(words: list[list[bytes]], expected: list[list[bytes]], guess: int) -> int | None:
-    starts = sorted(range(len(words) - len(expected) + 1), key=lambda start: (abs(start - guess), -start))
-    return next((start for start in starts if words[start : start + len(expected)] == expected), None)
+    """The index nearest to `guess` at which the expected lines are. The later one wins a tie."""
+    starts = range(len(words) - len(expected) + 1)
+    for start in sorted(starts, key=lambda start: (abs(start - guess), -start)):
+        if words[start : start + len(expected)] == expected:
+            return start
+    return None
 
 
 def _edited(rows: list[tuple[bytes, bytes]], found: list[bytes]) -> list[bytes]:
-    """Context stays as the file has it. New lines end as the file's do, whatever the patch was saved with."""
+    """The lines that replace `found` once the hunk's rows are applied.
+
+    Context stays as the file has it. New lines end as the file's do, whatever the patch was saved with.
+    """
     ending = b"\r\n" if found and found[0].endswith(b"\r\n") else b"\n"
     originals = iter(found)
     result = []

@@ -1,24 +1,27 @@
-"""Recipe + locks = a plan. Pure, so any OS can plan for any OS.
+"""Turns a build configuration and the locks into a build plan, and computes its build key.
 
-A plan names no real directory and no job count. It holds placeholders, which an executor fills in, and so
-its key is the same on every machine.
+Planning is pure, so any OS can plan for any OS. A plan names no real directory and no job count. It holds
+placeholders, which an executor fills in, and so its key is the same on every machine.
 """
 
 import re
-import shlex
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from matchforge.archives.write import EPOCH
+from matchforge.archives.write import EPOCH as EPOCH
 from matchforge.build.config import BuildConfig
-from matchforge.build.header_list import HEADER_LIST
 from matchforge.build.metadata import metadata_fields
+from matchforge.build.placeholders import MARK, marked, with_placeholders
+from matchforge.build.placeholders import TOOLS as TOOLS
+from matchforge.build.placeholders import WORK as WORK
+from matchforge.build.placeholders import Placeholders as Placeholders
+from matchforge.build.plan_environment import compiler_check as compiler_check
+from matchforge.build.plan_environment import plan_environment
 from matchforge.errors import UsageError
 from matchforge.files import hash_data
 from matchforge.inputs.mirrors import public_url
@@ -28,60 +31,26 @@ from matchforge.spec.lock import Input
 from matchforge.spec.manifest import BuildMetadata, Expectations
 from matchforge.spec.target import Copy, DependencyList
 from matchforge.spec.template import Context, evaluate, expand, render
-from matchforge.spec.toolchain import PYTHON, Download
+from matchforge.spec.toolchain import PYTHON, Download, VisualStudio
 from matchforge.toolchain.components import LockedComponent, lock_component, locked_components, with_locked
-from matchforge.toolchain.environment import Environment, environment, prefixes
-from matchforge.toolchain.portable_msvc import MSVC
+from matchforge.toolchain.environment import Environment, prefixes
 from matchforge.versions import Version
 
 # Raise it when a change to matchforge alters the bytes that a plan gives.
 PLAN_VERSION = 2
 
-WORK, TOOLS = "<work>", "<tools>"
-_PLACEHOLDER = re.compile(r"<(work|tools|ccache|base|jobs|nvcc_threads|msvc|prefix_map|lt)>")
-# While a user's text is rendered, our placeholders start with this, which no YAML file can hold.
-_MARK = "\0"
-
-
-@dataclass(frozen=True)
-class Placeholders:
-    """What an executor puts in place of a plan's placeholders. Paths use forward slashes."""
-
-    work: str
-    tools: str
-    ccache: str
-    base: str  # holds both `work` and `tools`; ccache makes paths under it relative
-    jobs: int
-    nvcc_threads: int
-    msvc: str = ""  # the directory that --msvc names
-
-    def fill(self, text: str) -> str:
-        return _PLACEHOLDER.sub(lambda found: "<" if found[1] == "lt" else str(getattr(self, found[1])), text)
-
-    @property
-    def prefix_map(self) -> str:
-        """Flags for gcc and clang that keep these paths out of a binary."""
-        paths = {self.work: "/matchforge/work", self.tools: "/matchforge/tools"}
-        return shlex.join(f"-ffile-prefix-map={real}={shown}" for real, shown in paths.items())
-
-
-def _marked(placeholder: str) -> str:
-    return placeholder.replace("<", _MARK)
-
-
-def _with_placeholders(rendered: str) -> str:
-    """Escape what a user typed that looks like a placeholder, and turn the marked ones into real ones."""
-    return _PLACEHOLDER.sub(r"<lt>\1>", rendered).replace(_MARK, "<")
-
 
 @dataclass(frozen=True)
 class Command:
+    """One step of a build: a command line, its directory and its own environment variables."""
+
     name: str
     argv: tuple[str, ...]
     cwd: str
     env: Mapping[str, str]
 
     def filled(self, slots: Placeholders) -> "Command":
+        """The command with its placeholders filled in."""
         env = {name: slots.fill(value) for name, value in self.env.items()}
         return Command(self.name, tuple(map(slots.fill, self.argv)), slots.fill(self.cwd), env)
 
@@ -96,7 +65,10 @@ class PatchFile:
 
 @dataclass(frozen=True)
 class Packaging:
-    """Paths are relative to the work directory; each pair is a pattern and its place in the package."""
+    """What goes into the wheel, the SDK archive and the smoke test.
+
+    Paths are relative to the work directory; each pair is a pattern and its place in the package.
+    """
 
     built_wheel: str | None
     wheel_files: tuple[tuple[str, str], ...]
@@ -111,6 +83,8 @@ class Packaging:
 
 @dataclass(frozen=True)
 class BuildPlan:
+    """Everything that is needed to run one build: its inputs, environment, commands and packaging."""
+
     recipe: BuildConfig
     label: BuildMetadata
     components: tuple[LockedComponent, ...]  # the toolchain's, then the target's own tools
@@ -125,12 +99,15 @@ class BuildPlan:
 
     @property
     def inputs(self) -> tuple[Input, ...]:
-        """All that goes into the binary."""
-        tools = (entry for component in self.components for entry in component.inputs)
-        return tuple(dict.fromkeys((*(source.identity() for source in self.sources), *tools)))
+        """Every source and tool that goes into the binary, without repeats."""
+        entries = [source.identity() for source in self.sources]
+        for component in self.components:
+            entries += component.inputs
+        return tuple(dict.fromkeys(entries))
 
     @property
     def local_inputs(self) -> dict[Input, Path]:
+        """The path of each input that the user gave in place of a locked one."""
         given = (self.recipe.local_source, self.recipe.local_tensorrt)
         return {local.entry: local.path for local in given if local}
 
@@ -139,15 +116,15 @@ class BuildPlan:
         return _python_program(self.components, self.recipe)
 
     def installed_path(self, path: str, tools: Path) -> Path:
-        """A path of the plan that leads into a component, once the components are installed in `tools`."""
+        """The real location of a path under `<tools>`, once the components are installed in `tools`."""
         return Path(path.replace(TOOLS, tools.as_posix()))
 
     def filled_environment(self, slots: Placeholders) -> Environment:
+        """The environment with its placeholders filled in."""
         variables = {name: slots.fill(value) for name, value in self.environment.variables.items()}
-        directories = (
-            tuple(map(slots.fill, group)) for group in (self.environment.path, self.environment.libraries)
-        )
-        return Environment(variables, *directories)
+        path = tuple(map(slots.fill, self.environment.path))
+        libraries = tuple(map(slots.fill, self.environment.libraries))
+        return Environment(variables, path, libraries)
 
 
 def make_plan(recipe: BuildConfig) -> BuildPlan:
@@ -155,20 +132,22 @@ def make_plan(recipe: BuildConfig) -> BuildPlan:
     with locating_errors(recipe.target, recipe.toolchain):
         components = _components(recipe)
         context = _step_context(recipe, components)
-        label = metadata_fields(recipe)
+        metadata = metadata_fields(recipe)
         sources = tuple(_sources(recipe))
-        environment = _environment(recipe, components, context)
+        environment = plan_environment(recipe, components, context)
         commands = tuple(_step_commands(recipe, context, environment))
         patches = tuple(_patches(recipe, context))
         packaging = _packaging(recipe, context)
         expect = _expectations(recipe)
-        parts = recipe.smoke_wheels_parts()
-        smoke_wheels = {python: part.locked_in(recipe.target).inputs for python, part in parts.items()}
+        smoke_wheels = {
+            python: lock_request.locked_in(recipe.target).inputs
+            for python, lock_request in recipe.smoke_wheels_parts().items()
+        }
         # All that can change the bytes, and nothing else. docs/build-key.md lists it.
         key = hash_data(
             {
                 "plan": PLAN_VERSION,
-                "label": label,
+                "label": metadata,
                 "inputs": _input_facts(recipe, components, sources),
                 "summary": recipe.spec.description if recipe.spec.wheel else "",
                 "environment": asdict(environment),
@@ -181,7 +160,7 @@ def make_plan(recipe: BuildConfig) -> BuildPlan:
         )
         return BuildPlan(
             recipe=recipe,
-            label=BuildMetadata(**label, key=key),
+            label=BuildMetadata(**metadata, key=key),
             components=components,
             sources=sources,
             environment=environment,
@@ -194,16 +173,24 @@ def make_plan(recipe: BuildConfig) -> BuildPlan:
         )
 
 
+def visual_studio_of(plan: BuildPlan) -> VisualStudio | None:
+    """The Visual Studio installation that the plan needs, if it needs one."""
+    for component in plan.components:
+        if component.spec.visual_studio:
+            return component.spec.visual_studio
+    return None
+
+
 def _step_context(config: BuildConfig, components: tuple[LockedComponent, ...]) -> Context:
-    """The configuration's names, and those of directories and job counts, which are placeholders."""
+    """The names that a step may use: the configuration's, and placeholders for paths and job counts."""
     return {
         **config.context,
-        **{name: _marked(f"{WORK}/{name}") for name in ("src", "build", "stage", "recipe")},
-        "work": _marked(WORK),
-        "tools": {name: _marked(prefix) for name, prefix in prefixes(components, TOOLS).items()},
-        "python_exe": _marked(_python_program(components, config)),
-        "jobs": _marked("<jobs>"),
-        "nvcc_threads": _marked("<nvcc_threads>"),
+        **{name: marked(f"{WORK}/{name}") for name in ("src", "build", "stage", "recipe")},
+        "work": marked(WORK),
+        "tools": {name: marked(prefix) for name, prefix in prefixes(components, TOOLS).items()},
+        "python_exe": marked(_python_program(components, config)),
+        "jobs": marked("<jobs>"),
+        "nvcc_threads": marked("<nvcc_threads>"),
     }
 
 
@@ -218,35 +205,38 @@ def _input_facts(
         "installed": config.installed_tools,
         "sources": [(file.digest, file.into, file.subdir, file.take, file.unpack) for file in sources],
         "listed": listing and evaluate(listing.when, config.context) and _listing_facts(listing, config),
-        "sbom": [_described(entry) for entry in (*sources, *tools)],
+        "sbom": [_sbom_facts(entry) for entry in (*sources, *tools)],
         "files": hash_fingerprints(config.target.recipe_fingerprints, config.builds_on_windows),
     }
 
 
 def _listing_facts(listing: DependencyList, config: BuildConfig) -> tuple[object, ...]:
-    """For a list that is read only once the source is fetched, these decide which inputs it adds."""
+    """For the key: what decides which inputs a dependency list adds. The list may be read after planning."""
     return listing.file, listing.into, expand(listing.skip, config.context)
 
 
-def _described(entry: Input) -> tuple[object, ...]:
-    """What the SBOM, which is inside the wheel, says of an input."""
+def _sbom_facts(entry: Input) -> tuple[object, ...]:
+    """For the key: what the SBOM, which is inside the wheel, says of an input."""
     origin = entry.conda or entry.pypi or entry.debian or entry.nuget
     url = public_url(entry.url or entry.git or "")
     return entry.name, entry.version, entry.filename, origin, url, entry.pin, entry.sha256, entry.sha1
 
 
 def _components(config: BuildConfig) -> tuple[LockedComponent, ...]:
+    """The toolchain's components that this build uses, then the target's own tools."""
     # A step that runs `patch` or `git` gets the optional component of that name.
     programs = {step.run[0] for step in config.spec.steps.values()} & {"patch", "git"}
     uses = (*config.uses, *map(str, programs))
-    found = list(locked_components(config.toolchain, config.python, uses, config.msvc))
+    components = list(locked_components(config.toolchain, config.python, uses, config.msvc))
     for name, tool in config.spec.tools.items():
         if evaluate(tool.when, config.context):
-            found.append(lock_component(config.target, name, tool, config.context))
-    if local := config.local_tensorrt:
-        given = (Download(**dict(local.entry)),)
-        found = [replace(c, packages=(), files=given) if c.name == "tensorrt" else c for c in found]
-    return tuple(found)
+            components.append(lock_component(config.target, name, tool, config.context))
+    if config.local_tensorrt:
+        local_copy = Download(**dict(config.local_tensorrt.entry))
+        for index, component in enumerate(components):
+            if component.name == "tensorrt":
+                components[index] = replace(component, packages=(), files=(local_copy,))
+    return tuple(components)
 
 
 def _python_program(components: tuple[LockedComponent, ...], config: BuildConfig) -> str:
@@ -257,10 +247,12 @@ def _python_program(components: tuple[LockedComponent, ...], config: BuildConfig
 
 
 def _sources(config: BuildConfig) -> Iterator[Download]:
+    """What is unpacked into the work directory: the main source first, its dependencies, the build wheels."""
     source = config.spec.sources[config.source]
     declared = source.downloads(config.version)
     entries = config.source_part().locked_in(config.target).inputs
-    files = [with_locked(*pair) for pair in zip(declared, entries, strict=False)]
+    # The lock has the declared files first. Any further entries come from the source's dependency list.
+    files = [with_locked(download, entry) for download, entry in zip(declared, entries, strict=False)]
     main = Download.model_construct(name="") if config.own_code else files.pop(0)
     main = main.model_copy(update={"into": main.into or "src"})
     yield with_locked(main, config.local_source.entry) if config.local_source else main
@@ -278,7 +270,8 @@ def listed_downloads(recipe: BuildConfig, entries: tuple[Input, ...] | list[Inpu
         patterns = expand(listing.skip, recipe.context)
         for entry in entries:
             if not _is_skipped(entry.name, patterns):
-                directory = PurePosixPath(listing.into, str(entry.url).split("://")[-1]).parent
+                host_and_path = str(entry.url).split("://")[-1]
+                directory = PurePosixPath(listing.into, host_and_path).parent
                 yield Download(**dict(entry), into=str(directory), unpack=False)
 
 
@@ -291,70 +284,6 @@ def _is_skipped(name: str, patterns: tuple[str, ...]) -> bool:
     return skipped
 
 
-def compiler_check(config: BuildConfig, components: tuple[LockedComponent, ...]) -> str:
-    """How ccache tells compilers apart: by the lock, as their bytes may hold the directory that they are in.
-
-    Any tool may be the compiler or its assembler, and so may a script of the target's own.
-    """
-    has_compiler = any(c.spec.env.keys() & {"CC", "CXX", "CUDACXX"} for c in components)
-    from_installer = not config.msvc.found and any(component.spec.visual_studio for component in components)
-    if not has_compiler or from_installer or _names_own_compiler(config):
-        return "content"
-    tools = [component.folder for component in components if component.name != PYTHON]
-    return f"string:{hash_data([tools, config.installed_tools])[:16]}"
-
-
-def _names_own_compiler(config: BuildConfig) -> bool:
-    """Whether the compiler is a file in the work directory, which no lock of a tool describes."""
-    target = config.spec
-    steps = target.steps.values()
-    settings = [
-        f"{name}={value}" for env in (target.env, *(s.env for s in steps)) for name, value in env.items()
-    ]
-    settings += [str(item) for step in steps for item in step.run]
-    settings += [f"{name}={getattr(it, 'value', it)}" for step in steps for name, it in step.defines.items()]
-    pattern = r"(\b(CC|CXX|CUDACXX)|_COMPILER(:\w+)?)=\{\{\s*(src|recipe|build|stage|work)\b"
-    return any(re.search(pattern, setting) for setting in settings)
-
-
-def _environment(
-    config: BuildConfig, components: tuple[LockedComponent, ...], context: Context
-) -> Environment:
-    toolchain = environment(components, config.context, _marked(TOOLS), _marked(MSVC))
-    own = {name: render(value, context) for name, value in config.spec.env.items()}
-    written = {name: _with_placeholders(value) for name, value in {**toolchain.variables, **own}.items()}
-    variables = {
-        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TMP", "TEMP"), f"{WORK}/tmp"),
-        "LC_ALL": "C.UTF-8",
-        "TZ": "UTC",
-        "SOURCE_DATE_EPOCH": str(EPOCH),
-        "PYTHONPATH": f"{WORK}/site",
-        "PYTHONHASHSEED": "0",
-        "PYTHONUTF8": "1",
-        "PYTHONNOUSERSITE": "1",
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PIP_NO_INDEX": "1",
-        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-        "GIT_CEILING_DIRECTORIES": "<base>",
-        "CMAKE_BUILD_PARALLEL_LEVEL": "<jobs>",
-        "CCACHE_DIR": "<ccache>",
-        "CCACHE_BASEDIR": "<base>",
-        "CCACHE_NOHASHDIR": "1",
-        # Toolchains share headers by hard links. Installing one renews their ctime, which is no change.
-        "CCACHE_SLOPPINESS": "include_file_ctime",
-        "CCACHE_STATSLOG": f"{WORK}/ccache.stats",
-        "CCACHE_COMPILERCHECK": compiler_check(config, components),
-        **written,
-    }
-    if "CCACHE_DEPEND" in variables:
-        lists = filter(None, [f"{WORK}/{HEADER_LIST}", variables.get("CCACHE_EXTRAFILES")])
-        variables["CCACHE_EXTRAFILES"] = (";" if config.builds_on_windows else ":").join(lists)
-    else:  # The direct mode would miss a new header that comes earlier in the include path.
-        variables["CCACHE_NODIRECT"] = "1"
-    directories = (tuple(map(_with_placeholders, group)) for group in (toolchain.path, toolchain.libraries))
-    return Environment(variables, *directories)
-
-
 def _patches(config: BuildConfig, context: Context) -> Iterator[PatchFile]:
     for patch in config.spec.sources[config.source].patches:
         if evaluate(patch.when, context):
@@ -365,27 +294,31 @@ def _patches(config: BuildConfig, context: Context) -> Iterator[PatchFile]:
 
 
 def _recipe_file(config: BuildConfig, name: str) -> str:
-    if (name := name.replace("\\", "/")) not in config.target.recipe_files:
-        raise UsageError(
-            f"{config.target.paths[-1].parent} has no file {name}.", "Add it, or fix target.yaml."
-        )
+    """Check that the target's directory has this file, and return its name with forward slashes."""
+    name = name.replace("\\", "/")
+    if name not in config.target.recipe_files:
+        directory = config.target.paths[-1].parent
+        raise UsageError(f"{directory} has no file {name}.", "Add it, or fix target.yaml.")
     return name
 
 
 def _step_commands(config: BuildConfig, context: Context, common: Environment) -> Iterator[Command]:
     for name, step in config.spec.steps.items():
-        argv = tuple(map(_with_placeholders, step.arguments(context))) if evaluate(step.when, context) else ()
+        if not evaluate(step.when, context):
+            continue
+        argv = tuple(map(with_placeholders, step.arguments(context)))
         if not argv:
             continue
-        env = {key: _with_placeholders(render(value, context)) for key, value in step.env.items()}
+        env = {key: with_placeholders(render(value, context)) for key, value in step.env.items()}
         if _configures_with_cmake(argv) and Version(config.toolchain.spec.gcc or "") >= "8":
             # Only CMake adds these variables to its own flags. For other tools they would replace -O2.
-            for flags in ("CFLAGS", "CXXFLAGS"):
-                env[flags] = f"{env.get(flags, common.variables.get(flags, ''))} <prefix_map>".lstrip()
+            for variable in ("CFLAGS", "CXXFLAGS"):
+                flags = env.get(variable, common.variables.get(variable, ""))
+                env[variable] = f"{flags} <prefix_map>".lstrip()
         cwd = render(step.cwd, context)
-        if not cwd.startswith(_MARK):
+        if not cwd.startswith(MARK):
             cwd = f"{context['work']}/{cwd}"
-        yield Command(name, argv, _with_placeholders(cwd), env)
+        yield Command(name, argv, with_placeholders(cwd), env)
 
 
 def _configures_with_cmake(argv: tuple[str, ...]) -> bool:
@@ -404,14 +337,15 @@ def _job_memory(config: BuildConfig) -> float:
 def _packaging(config: BuildConfig, context: Context) -> Packaging:
     def relative(text: str) -> str:
         path = render(text, context).replace("\\", "/")
-        return path.removeprefix(f"{context['work']}/").replace(_MARK, "<")
+        return path.removeprefix(f"{context['work']}/").replace(MARK, "<")
 
     def copies(rules: tuple[Copy, ...]) -> tuple[tuple[str, str], ...]:
         return tuple(
             (relative(rule.path), relative(rule.to)) for rule in rules if evaluate(rule.when, context)
         )
 
-    target, wheel = config.spec, config.spec.wheel
+    target = config.spec
+    wheel = target.wheel
     return Packaging(
         built_wheel=relative(wheel.built) if wheel and wheel.built else None,
         wheel_files=copies(wheel.files) if wheel else (),
@@ -441,7 +375,8 @@ def _requirements(config: BuildConfig, context: Context) -> tuple[str, ...]:
 
 def _expectations(config: BuildConfig) -> Expectations:
     expect = config.spec.expect
-    lists: dict[str, Any] = {
-        key: expand(getattr(expect, key), config.context) for key in ("files", "exports")
-    }
-    return Expectations(**lists, gpu_code=expect.gpu_code)
+    return Expectations(
+        files=expand(expect.files, config.context),
+        exports=expand(expect.exports, config.context),
+        gpu_code=expect.gpu_code,
+    )

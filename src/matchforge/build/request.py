@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Request:
-    """Everything that decides the bytes."""
+    """What to build: every choice that affects the bytes of the artifact."""
 
     target: str  # NAME or NAME==VERSION
     toolchain: str = ""
@@ -21,7 +21,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Options:
-    """How to go about it. None of these changes the bytes."""
+    """How to run a build. None of these affects the bytes of the artifact."""
 
     out: str = "artifacts"
     executor: str = "host"

@@ -1,4 +1,4 @@
-"""Turns a request into a configuration. All that planning takes from this machine is decided here."""
+"""Turns a request into a build configuration. All that planning takes from this machine is decided here."""
 
 import logging
 import re
@@ -41,7 +41,9 @@ class Resolver:
     """Resolves requests. It reads each spec and detects the machine once, however many it is given."""
 
     def __init__(self, *, bundle: str = "", offline: bool = False, executor: str = "host") -> None:
-        self._bundle, self._offline, self.executor = bundle, offline, executor
+        self._bundle = bundle
+        self._offline = offline
+        self.executor = executor
         self._targets: dict[str, Loaded[Target]] = {}
         self._toolchains: dict[str, Loaded[Toolchain]] = {}
         self._warned: set[str] = set()
@@ -67,20 +69,22 @@ class Resolver:
     def candidates(
         self, request: Request, versions: Combination, machine: Machine | None = None
     ) -> list[Candidate]:
-        """Every locked toolchain, judged for this request. The target need not be one that is here."""
+        """Every locked toolchain, judged for this request. The target need not have a spec here."""
 
         def configure(toolchain: Loaded[Toolchain]) -> BuildConfig | None:
-            is_here = split_target(request.target)[0] in spec_files("target")
-            return self._configure(request, toolchain, arch_is_optional=True) if is_here else None
+            has_spec = split_target(request.target)[0] in spec_files("target")
+            return self._configure(request, toolchain, arch_is_optional=True) if has_spec else None
 
         return select_toolchains(self._locked_toolchains, configure, versions, machine)
 
     def target(self, name: str) -> Loaded[Target]:
+        """Load a target by name, once."""
         if name not in self._targets:
             self._targets[name] = load_target(name)
         return self._targets[name]
 
     def toolchain(self, name: str) -> Loaded[Toolchain]:
+        """Load a toolchain by name, once."""
         if name not in self._toolchains:
             self._toolchains[name] = open_toolchain(name)
         return self._toolchains[name]
@@ -113,14 +117,14 @@ class Resolver:
             raise PrerequisiteError(f"matchforge cannot build on {system}.", "Use Linux or Windows.")
         versions = Combination(os=system, arch=self._named_arch(request.arch))
         candidates = self.candidates(request, versions, self.machine)
-        native = [it for it in candidates if it.toolchain.spec.os == it.toolchain.spec.runs_on == system]
+        native = [candidate for candidate in candidates if _is_native(candidate.toolchain.spec, system)]
         for candidate in native:
             if not candidate.rejection:
                 gpus = self.machine.gpus
-                fits = gpus[0].name if gpus else "this machine, which has no NVIDIA GPU"
-                logger.info(f"Using toolchain {candidate.toolchain.name} for {fits}.")
+                hardware = gpus[0].name if gpus else "this machine, which has no NVIDIA GPU"
+                logger.info(f"Using toolchain {candidate.toolchain.name} for {hardware}.")
                 return candidate.toolchain
-        reasons = "".join(f"\n  {it.toolchain.name}: {it.rejection}" for it in native)
+        reasons = "".join(f"\n  {candidate.toolchain.name}: {candidate.rejection}" for candidate in native)
         raise IncompatibleError(f"No toolchain fits this machine.{reasons}", "Name one with --toolchain.")
 
     def _configure(
@@ -147,6 +151,7 @@ class Resolver:
                     f"--arch is for CUDA builds, and {name} with {toolchain.name} is not one.",
                     "Leave it out, or choose a CUDA toolchain.",
                 )
+            build_number = target.spec.build_number if request.build_number is None else request.build_number
             config = BuildConfig(
                 target=target,
                 toolchain=toolchain,
@@ -155,11 +160,11 @@ class Resolver:
                 source=source,
                 arch=self._arch(request.arch, toolchain) if uses_cuda else (),
                 features=features,
-                build_number=target.spec.build_number
-                if request.build_number is None
-                else request.build_number,
+                build_number=build_number,
                 local_source=local_source,
-                local_tensorrt=_local("tensorrt", request.tensorrt, toolchain) if request.tensorrt else None,
+                local_tensorrt=_local_input("tensorrt", request.tensorrt, toolchain)
+                if request.tensorrt
+                else None,
             )
             reason = config.unmet_need()
         if reason:
@@ -170,6 +175,7 @@ class Resolver:
         return config
 
     def _arch(self, asked: str, toolchain: Loaded[Toolchain]) -> tuple[str, ...]:
+        """The GPU architectures to build for: those asked for, else the toolchain's default."""
         if not asked and toolchain.spec.detect and (self.machine.gpus or self.machine.driver_fault):
             asked = "native"
         if not (asked or toolchain.spec.arch):
@@ -203,7 +209,7 @@ class Resolver:
             raise UsageError(
                 f"--source {asked} is neither a named source nor a path.", did_you_mean(asked, sources)
             )
-        if not usable or name and name not in usable:
+        if not usable or (name and name not in usable):
             offers = sorted(f"{key} ({', '.join(source.versions)})" for key, source in sources.items())
             wanted = f"source {name}" if name else "source"
             raise IncompatibleError(
@@ -211,15 +217,18 @@ class Resolver:
                 f"It has: {'; '.join(offers)}.",
                 "Choose one of those, or add the version to `sources` in a target that `extends` this.",
             )
-        local = _local(target.name, path, toolchain) if path else None
+        local = _local_input(target.name, path, toolchain) if path else None
         name = name or self._default_source(target, version, usable, local)
-        if not local and (directory := own_code(target, name, version)):
-            local = _local(target.name, str(directory), toolchain)
+        if not local:
+            directory = own_code(target, name, version)
+            if directory:
+                local = _local_input(target.name, str(directory), toolchain)
         return name, local
 
     def _default_source(
         self, target: Loaded[Target], version: str, usable: list[str], local: LocalInput | None
     ) -> str:
+        """The source to use when --source names none."""
         for name in usable:
             main = target.spec.sources[name].versions[version]
             if not isinstance(main, Input):
@@ -229,12 +238,15 @@ class Resolver:
             # A source that is in the bundle or the cache wins, as there may be no network.
             if not local and main.filename in self._available_offline:
                 return name
-        # An unknown local copy is taken for one of upstream.
+        # A local copy with an unknown hash is assumed to be a copy of upstream.
         return "upstream" if local and "upstream" in usable else usable[0]
 
     def _depends_on_machine(self, config: BuildConfig, request: Request) -> bool:
-        """A machine with no NVIDIA driver does not count: the memo notices when one is installed."""
-        was_detected = "machine" in vars(self)
+        """Whether anything but the request, the specs and the locks decided the configuration.
+
+        The lack of an NVIDIA driver does not count: the no-op cache notices when one is installed.
+        """
+        was_detected = "machine" in vars(self)  # A cached property is stored there on first use.
         looked_for_msvc = config.toolchain.spec.msvc and HOST_OS == "windows" and request.msvc != "locked"
         had_a_choice = not request.source and len(sources_for(config.target, config.context)) > 1
         return any(
@@ -260,12 +272,17 @@ def fitting_toolchains(given: Combination) -> list[str]:
     ]
 
 
+def _is_native(toolchain: Toolchain, system: str) -> bool:
+    """Whether the toolchain both runs on this OS and builds for it."""
+    return toolchain.os == system and toolchain.runs_on == system
+
+
 def _warnings(config: BuildConfig, request: Request) -> Iterator[str]:
-    """Mistakes in a team's specs that would else leave something out with no sign."""
+    """Warnings about mistakes in a team's specs that would otherwise leave something out silently."""
     target = config.target
     yield from impossible_comparisons(target)
     yield from impossible_comparisons(config.toolchain)
-    changed = set()
+    changed = set()  # the sources that a file outside the base target's directory changes
     for keys, (file, _) in target.document.places.items():
         if len(keys) > 1 and keys[0] == "sources" and not file.is_relative_to(target.paths[0].parent):
             changed.add(keys[1])
@@ -278,11 +295,16 @@ def _warnings(config: BuildConfig, request: Request) -> Iterator[str]:
 
 
 def sources_for(target: Loaded[Target], context: Context) -> list[str]:
-    sources = target.spec.sources.items()
-    return [name for name, it in sources if context["version"] in it.versions and evaluate(it.when, context)]
+    """The names of the target's sources that have this version and whose conditions hold."""
+    return [
+        name
+        for name, source in target.spec.sources.items()
+        if context["version"] in source.versions and evaluate(source.when, context)
+    ]
 
 
 def _python(request: Request, target: Loaded[Target], toolchain: Loaded[Toolchain]) -> str:
+    """The Python version to build with: the one asked for, else the running one, else the first."""
     pythons = toolchain.spec.pythons
     python = dotted(parse_python(request.python)[:2] if request.python else sys.version_info[:2])
     if request.python and python not in pythons:
@@ -311,17 +333,20 @@ def _default_version(target: Loaded[Target], toolchain: Loaded[Toolchain], pytho
 def _features(
     request: Request, target: Loaded[Target], toolchain: Loaded[Toolchain], context: Context
 ) -> dict[str, bool]:
+    """Whether each possible feature is on: its default, unless the request switches it."""
     declared = target.spec.features
     possible = {name: feature for name, feature in declared.items() if evaluate(feature.when, context)}
     chosen = {name: evaluate(feature.default, context) for name, feature in possible.items()}
-    switches = [part.strip() for text in request.features for part in text.split(",") if part.strip()]
+    words = ",".join(request.features).split(",")
+    switches = [word.strip() for word in words if word.strip()]
     if request.tensorrt:
         switches.insert(0, "tensorrt")
     for switch in switches:
         name, _, value = switch.partition("=")
         if name not in declared:
             raise UsageError(f"{target.name} has no feature '{name}'.", did_you_mean(name, declared))
-        if (on := _SWITCHES.get(value.lower())) is None:
+        on = _SWITCHES.get(value.lower())
+        if on is None:
             raise UsageError(f"Cannot read --feature {switch}.", f"Write {name}=on or {name}=off.")
         if name in possible:
             chosen[name] = on
@@ -334,14 +359,16 @@ def _features(
     return chosen
 
 
-def _local(name: str, text: str, toolchain: Loaded[Toolchain]) -> LocalInput:
+def _local_input(name: str, text: str, toolchain: Loaded[Toolchain]) -> LocalInput:
+    """Hash a directory or archive that the user gave, and describe it as an input."""
     path = user_path(text)
-    if not (path.is_dir() or path.is_file()):
+    if path.is_dir():
+        sha256 = hash_tree(path, for_windows=toolchain.spec.runs_on == "windows")
+        file = f"{name}-folder"
+    elif path.is_file():
+        sha256 = hash_file(path)
+        file = path.name
+    else:
         raise UsageError(f"There is no directory or archive {path}.", "Check the path.")
-    sha256 = (
-        hash_tree(path, for_windows=toolchain.spec.runs_on == "windows") if path.is_dir() else hash_file(path)
-    )
-    file = f"{name}-folder" if path.is_dir() else path.name
-    return LocalInput(
-        Input(name=name, supplied="given by the user", file=file, sha256=sha256, pin="supplied"), path
-    )
+    entry = Input(name=name, supplied="given by the user", file=file, sha256=sha256, pin="supplied")
+    return LocalInput(entry, path)

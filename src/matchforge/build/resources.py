@@ -21,18 +21,23 @@ def budget(cores: int, memory_gib: float, job_memory_gib: float, architectures: 
 
 
 def usable_cores() -> int:
+    """The number of cores that this process may use, within its CPU affinity and its cgroup's quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    quota = _limit("cpu.max")
+    quota = _limit("cpu.max")  # the CPU time allowed, and the period that it is for
     return min(cores, max(1, round(quota[0] / quota[1]))) if quota else cores
 
 
 def usable_memory_gib() -> float:
-    limits = (_limit("memory.max") or _limit("memory/memory.limit_in_bytes"))[:1]
-    return float(min([psutil.virtual_memory().available, *limits]) / 2**30)
+    """The available memory, within the cgroup's limit."""
+    limit = _limit("memory.max") or _limit("memory/memory.limit_in_bytes")  # cgroup v2, then v1
+    available = psutil.virtual_memory().available
+    if limit:
+        available = min(available, limit[0])
+    return float(available / 2**30)
 
 
 def _limit(name: str) -> list[int]:
-    """A container's limit; empty if it has none."""
+    """The numbers in a cgroup's limit file; empty if there is no limit."""
     try:
         return [int(word) for word in (_CGROUP / name).read_text().split()]
     except (OSError, ValueError):

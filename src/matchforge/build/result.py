@@ -1,4 +1,4 @@
-"""What a finished build gives."""
+"""The result of a finished build."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +8,7 @@ from matchforge.spec.manifest import Manifest
 
 @dataclass
 class BuildResult:
-    """One artifact, and how it came to be there."""
+    """One artifact, and whether it was compiled, reused or downloaded."""
 
     folder: Path
     manifest: Manifest
@@ -18,6 +18,11 @@ class BuildResult:
     compiler_cache: dict[str, int] = field(default_factory=dict)  # hits and misses
     downloaded: bool = False  # it came from a store
     depends_on_machine: bool = True  # the same request might give another build here tomorrow
+
+    @property
+    def directory(self) -> Path:
+        """The artifact's directory, which the first release called `folder`."""
+        return self.folder
 
     def as_json(self) -> dict[str, object]:
         """What `build --json` prints for it."""

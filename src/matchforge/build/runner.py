@@ -1,4 +1,4 @@
-"""One build, from its plan to its smoke test: fetch, toolchain, compile, package, audit, smoke."""
+"""Runs one build from its plan: fetch, toolchain, compile, package, audit, smoke test."""
 
 import logging
 import os
@@ -36,6 +36,7 @@ from matchforge.toolchain.install import install, not_installed, require_license
 logger = logging.getLogger(__name__)
 
 
+# These two executors are imported on demand, so that a build on the host does not load them.
 def _docker() -> Executor:
     from matchforge.build.executors.docker import DockerExecutor
 
@@ -52,18 +53,21 @@ EXECUTORS: dict[str, Callable[[], Executor]] = {"host": HostExecutor, "docker": 
 
 
 def get_executor(name: str) -> Executor:
+    """A new executor of the kind that --executor names."""
     if name not in EXECUTORS:
         raise UsageError(f"There is no executor named '{name}'.", did_you_mean(name, EXECUTORS))
     return EXECUTORS[name]()
 
 
 def artifact_directory(plan: BuildPlan, options: Options) -> Path:
+    """The directory that this plan's artifact goes into."""
     return user_path(options.out) / plan.label.folder_name
 
 
 def build(plan: BuildPlan, options: Options) -> BuildResult:
     """Run a plan, unless its artifact is there already. Raises if any stage fails, the smoke test too."""
-    directory, label = artifact_directory(plan, options), plan.label
+    directory = artifact_directory(plan, options)
+    label = plan.label
     logger.info(
         f"{label.target} {label.full_version}: toolchain {label.toolchain.name}, source {label.source}"
     )
@@ -77,7 +81,8 @@ def build(plan: BuildPlan, options: Options) -> BuildResult:
         if not manifest:
             manifest, statistics = _compile(plan, options, directory, timings)
         remove(_previous(directory))
-        if problems := manifest.audit.problems:
+        problems = manifest.audit.problems
+        if problems:
             raise OperationError(
                 "The audit failed:\n" + "\n".join(f"  {problem}" for problem in problems),
                 f"The files are in {directory}, and cannot be published. Fix the target or the toolchain.",
@@ -85,26 +90,28 @@ def build(plan: BuildPlan, options: Options) -> BuildResult:
         with console.step("smoke", timings):
             smoke = _smoke(plan, options, directory, manifest)
     return BuildResult(
-        directory,
-        manifest,
-        cached,
-        smoke,
-        timings,
-        statistics,
+        folder=directory,
+        manifest=manifest,
+        cached=cached,
+        smoke=smoke,
+        timings=timings,
+        compiler_cache=statistics,
         depends_on_machine=plan.recipe.depends_on_machine,
     )
 
 
 def current_artifact(directory: Path, key: str) -> Manifest | None:
-    """The artifact with this key, if there is one. The caller holds the directory's lock.
+    """The manifest of the artifact with this key, if there is one. The caller holds the directory's lock.
 
-    One with another key is hidden from `publish`, which would else release it after a failed rebuild. It is
-    kept until a build succeeds, and comes back if the change is undone.
+    An artifact with another key is moved aside, or `publish` would release it after a failed rebuild. It is
+    kept until a build succeeds, and is restored if the change is undone.
     """
-    if manifest := already_built(directory, key):
+    manifest = already_built(directory, key)
+    if manifest:
         return manifest
     previous = _previous(directory)
-    if manifest := already_built(previous, key):
+    manifest = already_built(previous, key)
+    if manifest:
         remove(directory)
         previous.rename(directory)
     elif directory.exists():
@@ -118,7 +125,7 @@ def _previous(directory: Path) -> Path:
 
 
 def already_built(folder: Path, key: str) -> Manifest | None:
-    """The directory's manifest, if it has this key and its files are whole."""
+    """The directory's manifest, if it has this key and its files are intact."""
     try:
         manifest = read_manifest(folder)
         if manifest.key != key:
@@ -135,7 +142,8 @@ def _compile(
     plan: BuildPlan, options: Options, directory: Path, timings: dict[str, float]
 ) -> tuple[Manifest, dict[str, int]]:
     """Make the artifact. Returns its manifest, and the compiler cache's hits and misses."""
-    started, executor = datetime.now(UTC), get_executor(options.executor)
+    started = datetime.now(UTC)
+    executor = get_executor(options.executor)
     tools = executor.needs(plan)
     require_licenses(not_installed(plan.components), options.accept_licenses)
     with console.step("fetch", timings):
@@ -144,9 +152,8 @@ def _compile(
     remove(log)  # A step of a killed build may still have it open.
     log.touch()
     with work_directory() as work:
-        job = CompileJob(
-            plan, options, work, Path(options.compiler_cache or cache_dir() / "ccache"), log, timings
-        )
+        ccache = Path(options.compiler_cache or cache_dir() / "ccache")
+        job = CompileJob(plan, options, work=work, ccache=ccache, log=log, timings=timings)
         with console.step("toolchain", timings):
             executor.prepare(job)
         with console.step("unpack", timings):
@@ -161,7 +168,8 @@ def _compile(
         statistics = _compiler_cache_use(work)
         with console.step("package", timings), atomic_path(directory, plan.label.key[:12]) as draft:
             draft.mkdir()
-            manifest = write_artifact(plan, work, paths, attest.sbom(plan.label, plan.inputs), draft)
+            sbom = attest.sbom(plan.label, plan.inputs)
+            manifest = write_artifact(plan, work, paths, sbom, draft)
             sources = {source.identity() for source in plan.sources}
             record = attest.provenance(
                 manifest,
@@ -186,7 +194,7 @@ def _require_same_tools(job: CompileJob, executor: Executor, started: datetime) 
         if config.msvc.found and choose_msvc(config.toolchain, config.msvc.flag) != config.msvc:
             raise changed_since_planning("MSVC")
     except OperationError:
-        # ccache has filed what they made under the name of the right tools.
+        # ccache has stored the changed tools' output as the planned tools', so drop this build's entries.
         for path in job.ccache.glob("?/?/**/*"):
             if path.is_file() and os.path.getmtime(path) >= started.timestamp() - 2:
                 remove(path)
@@ -194,16 +202,21 @@ def _require_same_tools(job: CompileJob, executor: Executor, started: datetime) 
 
 
 def _compiler_cache_use(work: Path) -> dict[str, int]:
-    if not (path := work / "ccache.stats").is_file():
+    """Count and log ccache's hits and misses in this build."""
+    path = work / "ccache.stats"
+    if not path.is_file():
         return {}
     results = Counter(path.read_text(encoding="utf-8", errors="replace").splitlines())
-    hits, misses = results["direct_cache_hit"] + results["preprocessed_cache_hit"], results["cache_miss"]
-    if hits + misses:
-        logger.info(f"  compiler cache: {hits} of {hits + misses} hits ({hits / (hits + misses):.0%})")
+    hits = results["direct_cache_hit"] + results["preprocessed_cache_hit"]
+    misses = results["cache_miss"]
+    total = hits + misses
+    if total:
+        logger.info(f"  compiler cache: {hits} of {total} hits ({hits / total:.0%})")
     return {"hits": hits, "misses": misses}
 
 
 def _smoke(plan: BuildPlan, options: Options, directory: Path, manifest: Manifest) -> str:
+    """Run the smoke test, unless these files have passed it. Returns its state, or raises if it fails."""
     hashes = {file.name: file.sha256 for file in manifest.files}
     under_wine = options.executor == "wine"
     # On Windows itself, a pass under Wine is no reason to skip the test.
@@ -235,7 +248,8 @@ def _library_dirs(plan: BuildPlan) -> list[Path]:
 def _interpreter(plan: BuildPlan, options: Options) -> Path | None:
     """The toolchain's own Python, which is the version that the wheel is for."""
     python = [component for component in plan.components if component.name == PYTHON]
-    if not python or plan.label.os != ("windows" if options.executor == "wine" else HOST_OS):
+    smoke_os = "windows" if options.executor == "wine" else HOST_OS
+    if not python or plan.label.os != smoke_os:
         return None
     install(python, offline=options.offline)
     return plan.installed_path(plan.python_program, tools_dir())

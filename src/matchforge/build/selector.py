@@ -1,4 +1,4 @@
-"""Which toolchains fit: the one answer for `build`, `check` and `pull`."""
+"""Decides which toolchains fit a request, for `build`, `check` and `pull` alike."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -22,7 +22,8 @@ from matchforge.versions import (
     parse_version,
 )
 
-# Gives the build that a toolchain would make, or raises Incompatible. None stands for a target that is not here.
+# Gives the build that a toolchain would make, or raises IncompatibleError.
+# It gives None if the target has no spec here.
 Configure = Callable[[Loaded[Toolchain]], BuildConfig | None]
 
 
@@ -42,40 +43,46 @@ def select_toolchains(
     versions: Combination,
     machine: Machine | None = None,
 ) -> list[Candidate]:
-    """Judge each toolchain by the `versions` that were asked for, and by the machine that is to run the build.
+    """Judge each toolchain by the `versions` asked for, and by the machine that is to run the build.
 
-    With a machine, the best comes first. A machine with a GPU gets a CPU build only of a target with no other.
+    With a machine, the best comes first. A machine with a GPU gets a CPU build only if there is no other.
     """
     candidates = [_judge(toolchain, configure, versions, machine) for toolchain in toolchains]
     if not machine:
         return candidates
     wants_gpu = bool(machine.gpus or versions.arch)
     if wants_gpu and any(candidate.cuda for candidate in candidates):
-        candidates = [
-            it if it.cuda or it.rejection else replace(it, rejection="it builds for the CPU only")
-            for it in candidates
-        ]
+        candidates = [_reject_if_cpu_only(candidate) for candidate in candidates]
     return sorted(candidates, key=lambda candidate: _rank(candidate, machine, wants_gpu), reverse=True)
 
 
+def _reject_if_cpu_only(candidate: Candidate) -> Candidate:
+    if candidate.cuda or candidate.rejection:
+        return candidate
+    return replace(candidate, rejection="it builds for the CPU only")
+
+
 def _rank(candidate: Candidate, machine: Machine, wants_gpu: bool) -> tuple[object, ...]:
-    spec, cuda = candidate.toolchain.spec, numbers(candidate.cuda or "")
+    """The sort key of a candidate. Higher is better."""
+    spec = candidate.toolchain.spec
+    cuda = numbers(candidate.cuda or "")
     is_right_kind = bool(candidate.cuda) == wants_gpu
-    has_no_idle_cuda = bool(spec.cuda) == bool(candidate.cuda)
+    has_no_unused_cuda = bool(spec.cuda) == bool(candidate.cuda)
     suits_torch = cuda[:1] == numbers(machine.torch_cuda or "")[:1]
-    return is_right_kind, has_no_idle_cuda, suits_torch, cuda, spec.runs_on == spec.os
+    return is_right_kind, has_no_unused_cuda, suits_torch, cuda, spec.runs_on == spec.os
 
 
 def _judge(
     toolchain: Loaded[Toolchain], configure: Configure, versions: Combination, machine: Machine | None
 ) -> Candidate:
     spec = toolchain.spec
-    if rejection := _lacks(spec, versions):
-        return Candidate(toolchain, None, None, rejection)
+    rejection = _lacks(spec, versions)
+    if rejection:
+        return Candidate(toolchain, config=None, cuda=None, rejection=rejection)
     try:
         config = configure(toolchain)
     except IncompatibleError as refusal:
-        return Candidate(toolchain, None, None, refusal.cause)
+        return Candidate(toolchain, config=None, cuda=None, rejection=refusal.cause)
     cuda = config.product("cuda") if config else spec.cuda
     rejection = _refusal(config.versions) if config else None
     rejection = rejection or _refusal(_with_toolchain(versions, spec, cuda))
@@ -85,18 +92,21 @@ def _judge(
 
 
 def _lacks(toolchain: Toolchain, asked: Combination) -> str | None:
-    """What was asked for, and the toolchain does not have in a version whose binaries run on the user's."""
+    """What was asked for that the toolchain has in no binary-compatible version, or None."""
     if toolchain.os not in parse_combination(asked).systems:
         return f"it is for {toolchain.os}"
     if asked.msvc and not toolchain.msvc:
         return "it has no MSVC"
     for product, title in PRODUCTS.items():
-        wanted, held = getattr(asked, product), getattr(toolchain, product)
-        family = _family(product, wanted) if wanted else ()
-        if wanted and (not held or _family(product, held)[: len(family)] != family):
+        wanted = getattr(asked, product)
+        if not wanted:
+            continue
+        family = _family(product, wanted)
+        offered = getattr(toolchain, product)
+        if not offered or _family(product, offered)[: len(family)] != family:
             return f"it has no {title} {wanted}"
     python = parse_python(asked.python)[:2] if asked.python else ()
-    if not any(numbers(held)[: len(python)] == python for held in toolchain.pythons):
+    if not any(numbers(offered)[: len(python)] == python for offered in toolchain.pythons):
         return f"it has no Python {asked.python}"
     return None
 
@@ -106,7 +116,9 @@ def _family(product: str, version: str) -> Numbers:
     if product == "cuda":
         cuda = parse_cuda(version)
         return cuda[:1] if cuda[0] >= 11 else cuda[:2]
-    return (parse_cudnn(version) if product == "cudnn" else parse_version(version, product, "10.9"))[:1]
+    if product == "cudnn":
+        return parse_cudnn(version)[:1]
+    return parse_version(version, product, "10.9")[:1]
 
 
 def _with_toolchain(asked: Combination, toolchain: Toolchain, cuda: str | None) -> Combination:
@@ -125,12 +137,17 @@ def _with_toolchain(asked: Combination, toolchain: Toolchain, cuda: str | None) 
 
 
 def _refusal(versions: Combination) -> str | None:
-    return next((clash.reason for clash in violations(versions) if clash.level == "refuse"), None)
+    """The first reason for which the compatibility rules refuse these versions, or None."""
+    for violation in violations(versions):
+        if violation.level == "refuse":
+            return violation.reason
+    return None
 
 
 def _cannot_run(
     toolchain: Toolchain, cuda: str | None, arch: tuple[str, ...], machine: Machine
 ) -> str | None:
+    """Why the machine could not run what the toolchain builds, or None."""
     if toolchain.glibc and machine.glibc and numbers(toolchain.glibc) > numbers(machine.glibc):
         return f"it needs glibc {toolchain.glibc}, and the machine has {machine.glibc}"
     codes = [Arch.parse(name) for name in arch]

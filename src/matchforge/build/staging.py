@@ -9,7 +9,10 @@ from matchforge.errors import OperationError, UsageError
 
 
 def stage(rules: Iterable[tuple[str, str]], work: Path, dest: Path) -> None:
-    """Copy what each pattern matches. A place that ends in `/` is a directory to copy into."""
+    """Copy what each pattern matches in `work` to its place in `dest`.
+
+    A place that ends in `/` is a directory to copy into.
+    """
     for pattern, place in rules:
         matches = sorted(work / name for name in glob.glob(pattern, root_dir=work))
         if not matches:
@@ -24,7 +27,10 @@ def stage(rules: Iterable[tuple[str, str]], work: Path, dest: Path) -> None:
         if not (dest / place).resolve().is_relative_to(dest.resolve()):
             raise UsageError(f"'{place}' is outside the package.", "Give a relative path with no '..'.")
         for match in matches:
-            _copy(match, dest / place / match.name if place.endswith("/") else dest / place)
+            if place.endswith("/"):
+                _copy(match, dest / place / match.name)
+            else:
+                _copy(match, dest / place)
 
 
 def _copy(source: Path, dest: Path) -> None:

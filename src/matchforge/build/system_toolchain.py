@@ -22,16 +22,20 @@ from matchforge.toolchain.msvc import is_release
 
 logger = logging.getLogger(__name__)
 
-_LIBRARIES = {"cudnn": "cudnn", "tensorrt": "nvinfer"}
+_LIBRARIES = {"cudnn": "cudnn", "tensorrt": "nvinfer"}  # the name of each product's main library
 
 
 def open_toolchain(name: str) -> Loaded[Toolchain]:
+    """Load a toolchain, and fill it in from this machine if it says `detect`."""
     loaded = load_toolchain(name)
     return replace(loaded, spec=_detected(loaded.spec)) if loaded.spec.detect else loaded
 
 
 def usable_toolchain(name: str) -> Loaded[Toolchain]:
-    """For use by hand, where a clash is a warning: the command may never start the compiler."""
+    """Open a toolchain for use by hand, and warn of conflicts among detected versions.
+
+    They are not errors, as the user's command may never start the compiler.
+    """
     loaded = open_toolchain(name)
     if loaded.spec.detect:
         for conflict in check(Combination.of_toolchain(loaded.spec)).conflicts:
@@ -40,12 +44,13 @@ def usable_toolchain(name: str) -> Loaded[Toolchain]:
 
 
 def _detected(spec: Toolchain) -> Toolchain:
+    """The spec with the versions and locations of what this machine has installed."""
     if HOST_OS not in ("linux", "windows"):
         raise PrerequisiteError(f"matchforge cannot build on {HOST_OS}.", "Use Linux or Windows.")
     host = Host(HOST_OS, os.environ, Interpreter.of(None))
     compiler = "msvc" if HOST_OS == "windows" else "gcc"
     found: dict[str, Installed] = {}
-    _choose(found, spec, "cuda", filter(_is_whole, inventory.cuda_toolkits(host)))
+    _choose(found, spec, "cuda", filter(_has_headers, inventory.cuda_toolkits(host)))
     _choose(found, spec, compiler, _compilers(host))
     if "cuda" in found:
         directories = inventory.library_directories(host, (found["cuda"],))
@@ -54,19 +59,22 @@ def _detected(spec: Toolchain) -> Toolchain:
         for name, stem in _LIBRARIES.items():
             _choose(found, spec, name, inventory.products(host, directories, stem))
     facts: dict[str, Any] = {name: item.version for name, item in found.items()}
-    if ninja := inventory.tool(host, "ninja") or found.get("msvc"):  # Visual Studio brings its own.
+    ninja = inventory.tool(host, "ninja") or found.get("msvc")  # Visual Studio brings its own.
+    if ninja:
         found["ninja"] = ninja
-    components = {
-        name: _placed(name, component, Path(found[name].path)) if name in found else component
-        for name, component in spec.components.items()
-        if name in found or component.installed or component.conda or component.files or component.redist
-    }
-    facts |= {"os": HOST_OS, "compiler": compiler, "pythons": ("{}.{}".format(*sys.version_info),)}
+    components = {}
+    for name, component in spec.components.items():
+        if name in found:
+            components[name] = _located_at(name, component, Path(found[name].path))
+        elif component.installed or component.conda or component.files or component.redist:
+            components[name] = component
+    python = "{}.{}".format(*sys.version_info)
+    facts |= {"os": HOST_OS, "compiler": compiler, "pythons": (python,)}
     return spec.model_copy(update={**facts, "components": components})
 
 
-def _is_whole(toolkit: Installed) -> bool:
-    """Not a directory that only holds a script named nvcc, nor what an uninstaller left."""
+def _has_headers(toolkit: Installed) -> bool:
+    """Whether this is a real toolkit, and not a lone script named nvcc or what an uninstaller left."""
     patterns = ("include/cuda_runtime.h", "targets/*/include/cuda_runtime.h")
     return any(any(Path(toolkit.path).glob(pattern)) for pattern in patterns)
 
@@ -74,11 +82,15 @@ def _is_whole(toolkit: Installed) -> bool:
 def _compilers(host: Host) -> list[Installed]:
     if host.os == "windows":
         return list(inventory.msvc_toolsets())
-    return list(filter(None, [inventory.tool(host, "gcc", "-dumpfullversion")]))
+    gcc = inventory.tool(host, "gcc", "-dumpfullversion")
+    return [gcc] if gcc else []
 
 
 def _choose(found: dict[str, Installed], spec: Toolchain, key: str, copies: Iterable[Installed]) -> None:
-    """The first copy that suits those chosen so far; else the first, so that the check can say why not."""
+    """Set `found[key]` to the first copy that is compatible with those chosen so far.
+
+    If none is, take the first, so that the compatibility check can say what is wrong.
+    """
     wanted = getattr(spec, key)
     known = [copy for copy in copies if copy.version and (not wanted or is_release(copy.version, wanted))]
     if wanted and not known:
@@ -93,17 +105,25 @@ def _choose(found: dict[str, Installed], spec: Toolchain, key: str, copies: Iter
         return not any(conflict.level == "refuse" and key in conflict.keys for conflict in conflicts)
 
     if known:
-        found[key] = next(filter(suits, known), known[0])
+        found[key] = next((copy for copy in known if suits(copy)), known[0])
 
 
-def _placed(name: str, component: Component, path: Path) -> Component:
-    """`path` is the toolkit or Visual Studio, a program, or the main library of cuDNN or TensorRT."""
+def _located_at(name: str, component: Component, path: Path) -> Component:
+    """The component, pointed at its installed copy.
+
+    `path` is the toolkit or Visual Studio, a program, or the main library of cuDNN or TensorRT.
+    """
     if name not in _LIBRARIES:
-        return component.model_copy(
-            update={"installed": str(path.parent if path.is_file() else path.absolute())}
-        )
-    home = next(
-        (directory for directory in path.parents[:3] if (directory / "include").is_dir()), path.parent
-    )
+        directory = path.parent if path.is_file() else path.absolute()
+        return component.model_copy(update={"installed": str(directory)})
+    home = _library_home(path)
     libraries = (path.parent.relative_to(home).as_posix(),)
     return component.model_copy(update={"installed": str(home), "libraries": libraries})
+
+
+def _library_home(library: Path) -> Path:
+    """The nearest directory above a library that has `include`; failing that, the library's own."""
+    for directory in library.parents[:3]:
+        if (directory / "include").is_dir():
+            return directory
+    return library.parent

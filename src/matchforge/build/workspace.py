@@ -25,11 +25,12 @@ WORK_VARIABLE = "MATCHFORGE_WORK"  # Steps inherit it, and so can be found even 
 
 @contextmanager
 def work_directory() -> Iterator[Path]:
-    """An empty directory that no other build is using. It is kept after a failure, until it is next needed.
+    """Provide an empty directory that no other build is using. After a failure it is kept until next needed.
 
-    The compiler cache, not this directory, carries work over: configuring twice in one directory can change flags.
+    Only the compiler cache carries work over, as configuring twice in one directory can change flags.
     """
-    make_private(root := work_dir())
+    root = work_dir()
+    make_private(root)
     for number in itertools.count():
         lock = FileLock(root / f".{number}.lock")
         try:
@@ -50,37 +51,41 @@ def work_directory() -> Iterator[Path]:
 
 
 def end_leftover_steps(work: Path) -> None:
-    """End what steps left running, which could else write into an artifact."""
+    """End the processes that steps left running, which could otherwise write into an artifact."""
     process.end_all_with(WORK_VARIABLE, str(work))
 
 
 def fill_work_directory(
     plan: BuildPlan, sources: Sequence[Download], paths: Mapping[Input, Path], work: Path
 ) -> None:
+    """Copy in the target's own files, unpack the sources and apply the patches."""
     for directory in ("build", "stage", "site", "tmp"):
         (work / directory).mkdir()
-    target, for_windows = plan.recipe.target, plan.recipe.builds_on_windows
+    target = plan.recipe.target
+    for_windows = plan.recipe.builds_on_windows
     for name, file in target.recipe_files.items():
-        copied = file.is_file() and copy_entry("file", file, work / "recipe" / name, for_windows=for_windows)
-        if copied != target.recipe_fingerprints[name]:
+        if not file.is_file():
+            raise changed_since_planning(file)
+        fingerprint = copy_entry("file", file, work / "recipe" / name, for_windows=for_windows)
+        if fingerprint != target.recipe_fingerprints[name]:
             raise changed_since_planning(file)
 
-    def place_all(downloads: list[Download]) -> None:
+    def extract_all(downloads: list[Download]) -> None:
         for download in downloads:
             extract_input(download, paths[download.identity()], work, for_windows=for_windows)
 
-    # Inputs for one top directory may overlap, so they keep their order. The others unpack side by side.
-    by_folder: dict[str, list[Download]] = defaultdict(list)
+    # Inputs for one top directory may overlap, so they keep their order. The others unpack in parallel.
+    by_directory: dict[str, list[Download]] = defaultdict(list)
     for source in sources:
-        by_folder[source.into.split("/")[0]].append(source)
+        by_directory[source.into.split("/")[0]].append(source)
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(place_all, by_folder.values()))
+        list(pool.map(extract_all, by_directory.values()))
     for patch in plan.patches:
         apply_patch(work / patch.file, work / patch.directory)
     before_step(plan, work)
 
 
 def before_step(plan: BuildPlan, work: Path) -> None:
-    """What an executor does ahead of each command, if it can see the work directory."""
+    """Refresh the header list if ccache is in its depend mode. Executors call it before each command."""
     if "CCACHE_DEPEND" in plan.environment.variables:
         write_header_list(work)

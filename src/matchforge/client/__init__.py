@@ -1,1 +1,1 @@
-"""`pull`: gives a machine the published build that fits it."""
+"""The client of a store: `pull` downloads or installs the published build that fits a machine."""

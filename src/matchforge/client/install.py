@@ -1,4 +1,8 @@
-"""Installs a release into a Python environment, with its runtime libraries, and tests it there."""
+"""Installs a release with its runtime libraries, or collects them for another machine.
+
+`install` installs a wheel into a Python environment and smoke-tests it there. `add_runtime` turns a
+download directory into a wheelhouse, for an install without a network.
+"""
 
 import logging
 import os
@@ -33,8 +37,12 @@ from matchforge.store.publish import wheel_metadata
 
 logger = logging.getLogger(__name__)
 
+REQUIREMENTS = "requirements.txt"
+_ANY_PYTHON = "3.12"  # NVIDIA's wheels serve every version
+
 
 def install(store: Store, release: Release, wheel: ArtifactFile, interpreter: Path | None) -> SmokeRecord:
+    """Download a wheel, install it with its runtime libraries, and return its smoke test's record."""
     python = Interpreter.of(interpreter)
     with TemporaryDirectory(prefix="pull-", ignore_cleanup_errors=True) as scratch:
         directory = Path(scratch)
@@ -42,7 +50,8 @@ def install(store: Store, release: Release, wheel: ArtifactFile, interpreter: Pa
             manifest = pull_metadata(store, release, directory)
             _refuse_conflicts(manifest, python)
             pull_file(store, wheel, directory)
-            fetch(library.archive for library in manifest.runtime if library.archive)  # before any change
+            # Fetched here, so that a failed download leaves the environment unchanged.
+            fetch(library.archive for library in manifest.runtime if library.archive)
         with console.step("install"):
             _install(directory / wheel.name, manifest, python)
         with console.step("smoke"):
@@ -50,7 +59,9 @@ def install(store: Store, release: Release, wheel: ArtifactFile, interpreter: Pa
 
 
 def _refuse_conflicts(manifest: Manifest, python: Interpreter) -> None:
-    if present := [project for project in manifest.conflicts if _site_of(project, python)]:
+    """Raise if the environment has a package that installs the same files."""
+    present = [project for project in manifest.conflicts if _site_packages_of(project, python)]
+    if present:
         raise IncompatibleError(
             f"{python.executable} has {' and '.join(present)}, and {manifest.package} installs "
             "the same files: each would overwrite the other.",
@@ -60,26 +71,28 @@ def _refuse_conflicts(manifest: Manifest, python: Interpreter) -> None:
 
 def _install(wheel: Path, manifest: Manifest, python: Interpreter) -> None:
     project = manifest.package or ""
-    replaces = _site_of(project, python)
+    was_installed = _site_packages_of(project, python) is not None
     _pip_install(python, wheel, *runtime_requirements(manifest))
-    if replaces:  # pip keeps an installed wheel of the same version, whatever its build number.
+    if was_installed:  # pip keeps an installed wheel of the same version, whatever its build number.
         _pip_install(python, wheel, "--force-reinstall", "--no-deps")
-    # Asked again, as pip may have made the user's site directory just now.
-    if not (site := _site_of(project, Interpreter.of(python.executable))):
+    # Query the interpreter again, as pip may have just created the user's site directory.
+    site = _site_packages_of(project, Interpreter.of(python.executable))
+    if not site:
         raise OperationError(
             f"pip put {project} where {python.executable} does not look.", "Unset pip's `target` or `prefix`."
         )
     unpack_runtime(manifest.runtime, site / PRIVATE)
 
 
+def _pip_command(python: Interpreter) -> process.Argv:
+    """Prefer the environment's own pip, since ours may be too new for its Python."""
+    if python.find("pip/__main__.py"):
+        return [python.executable, "-m", "pip"]
+    return [sys.executable, "-m", "pip", "--python", python.executable]
+
+
 def _pip_install(python: Interpreter, *arguments: str | Path) -> None:
-    """With the environment's own pip where it has one, since ours may be too new for its Python."""
-    own = python.find("pip/__main__.py")
-    pip: process.Argv = (
-        [python.executable, "-m", "pip"]
-        if own
-        else [sys.executable, "-m", "pip", "--python", python.executable]
-    )
+    pip = _pip_command(python)
     settings = load_settings()
     mirror = {"PIP_INDEX_URL": package_indexes(settings)[0]} if "pypi" in settings.mirrors else {}
     quiet = ["--quiet", "--no-input", "--disable-pip-version-check"]
@@ -94,44 +107,50 @@ def _pip_install(python: Interpreter, *arguments: str | Path) -> None:
         logger.info(redact(result.complaint))
 
 
-def _site_of(project: str, python: Interpreter) -> Path | None:
-    found = metadata.distributions(name=project, path=[str(directory) for directory in python.path])
-    return next((Path(str(distribution.locate_file(""))) for distribution in found), None)
-
-
-REQUIREMENTS = "requirements.txt"
-_ANY_PYTHON = "3.12"  # NVIDIA's wheels serve every version
+def _site_packages_of(project: str, python: Interpreter) -> Path | None:
+    """Return the directory in which a project is installed, or None if it is not installed."""
+    search_path = [str(directory) for directory in python.path]
+    for distribution in metadata.distributions(name=project, path=search_path):
+        return Path(str(distribution.locate_file("")))
+    return None
 
 
 def add_runtime(manifest: Manifest, file: ArtifactFile, machine: Machine, dest: Path) -> str:
-    """Returns what to do with the directory on the other machine."""
+    """Put the runtime libraries beside the file in `dest`. Return how to use them on the other machine."""
+    libraries = dest / PRIVATE
     if file.kind == "sdk":
-        unpack_runtime([_as_archive(library, manifest.os) for library in manifest.runtime], dest / PRIVATE)
+        unpack_runtime([_as_archive(library, manifest.os) for library in manifest.runtime], libraries)
         variable = "PATH" if manifest.os == "windows" else "LD_LIBRARY_PATH"
-        return f"Put its {PRIVATE} directory on {variable}." if (dest / PRIVATE).is_dir() else ""
-    _add_wheels(manifest, file, machine.python or _ANY_PYTHON, dest)
-    unpack_runtime(manifest.runtime, dest / PRIVATE)
-    then = f"\nThen copy its {PRIVATE} directory into site-packages." if (dest / PRIVATE).is_dir() else ""
-    return f"To install, run in that directory: pip install --no-index --find-links . -r {REQUIREMENTS}{then}"
+        return f"Put its {PRIVATE} directory on {variable}." if libraries.is_dir() else ""
+    _fill_wheelhouse(manifest, file, machine.python or _ANY_PYTHON, dest)
+    unpack_runtime(manifest.runtime, libraries)
+    advice = f"To install, run in that directory: pip install --no-index --find-links . -r {REQUIREMENTS}"
+    if libraries.is_dir():
+        advice += f"\nThen copy its {PRIVATE} directory into site-packages."
+    return advice
 
 
 def runtime_requirements(manifest: Manifest) -> list[str]:
+    """Return the pip requirements that supply the build's runtime libraries."""
     return sorted({library.requirement for library in manifest.runtime if library.requirement})
 
 
-def _add_wheels(manifest: Manifest, wheel: ArtifactFile, python: str, dest: Path) -> None:
-    declared = BytesHeaderParser().parsebytes(wheel_metadata(dest / wheel.name)).get_all("Requires-Dist", [])
-    needed = fetch_wheels([*runtime_requirements(manifest), *map(str, declared)], manifest.os, python)
+def _fill_wheelhouse(manifest: Manifest, wheel: ArtifactFile, python: str, dest: Path) -> None:
+    """Copy the wheels that `wheel` needs into `dest`, and pin them all in a requirements file."""
+    headers = BytesHeaderParser().parsebytes(wheel_metadata(dest / wheel.name))
+    declared = [str(requirement) for requirement in headers.get_all("Requires-Dist", [])]
+    needed = fetch_wheels([*runtime_requirements(manifest), *declared], manifest.os, python)
     for entry, path in needed.items():
         with atomic_path(dest / entry.filename) as draft:
             shutil.copyfile(path, draft)
     pins = [(manifest.package, manifest.full_version, wheel.sha256)]
     pins += [(entry.name, entry.version, str(entry.sha256)) for entry in needed]
-    write_atomic(dest / REQUIREMENTS, "".join("{}=={} --hash=sha256:{}\n".format(*pin) for pin in pins))
+    lines = [f"{name}=={version} --hash=sha256:{sha256}\n" for name, version, sha256 in pins]
+    write_atomic(dest / REQUIREMENTS, "".join(lines))
 
 
 def _as_archive(library: RuntimeLibrary, os: str) -> RuntimeLibrary:
-    """A C++ program has no use for NVIDIA's wheel, only for the libraries in it."""
+    """Treat a library's wheel as an archive to unpack: a C++ program needs only the libraries in it."""
     if not library.requirement:
         return library
     project = canonicalize_name(Requirement(library.requirement).name)

@@ -1,4 +1,7 @@
-"""`pull`, from the choice of a release to what the user is told."""
+"""The `pull` command: picks a release, then downloads or installs it, or advises how to build one.
+
+The installer and the planner are slow to load, so they are imported only where they are used.
+"""
 
 import logging
 from dataclasses import dataclass
@@ -12,37 +15,81 @@ from matchforge.smoke.record import SmokeRecord
 from matchforge.spec.machine import Machine
 from matchforge.spec.manifest import ArtifactFile
 from matchforge.store.base import Store
-from matchforge.store.catalogue import NEEDS_NEWER, Release, read_catalogue, row_name
+from matchforge.store.catalogue import NEEDS_NEWER, Catalogue, Release, read_catalogue, row_name
 from matchforge.store.download import pull_file, pull_metadata
 from matchforge.store.select import Query, Rejection, select_release
 from matchforge.versions import PRODUCTS, numbers, parse_arch
 
 logger = logging.getLogger(__name__)
 
-_SHOWN = 10  # rejections in the text; the JSON has them all
+_MAX_REJECTIONS_SHOWN = 10  # in the text; the JSON has them all
+_NO_TOOLCHAIN = (
+    "No toolchain builds it for this machine either; `matchforge check` says which versions clash."
+)
 
 
-class NothingFitsError(IncompatibleError):
-    def __init__(self, cause: str, fix: str, rejected: list[Rejection]) -> None:
-        super().__init__("\n".join([cause, *_lines(rejected)]), fix)
-        self.rejected = rejected
+def pick(store: Store, machine: Machine, order: Query) -> "Delivery":
+    """Pick the store's best release for a machine and a query. Raise NothingFitsError if there is none."""
+    if not _asks_for_cpu(order):
+        require_working_driver(machine, "pass --cpu")
+    catalogue = read_catalogue(store)
+    selection = select_release(catalogue.releases, machine, order)
+    rejected = _unreadable_rows(catalogue, order.wanted.target) + selection.rejected
+    release = selection.release
+    file = release.file(order.kind) if release else None
+    if release is None or file is None:
+        advice = build_advice(machine, order)
+        if rejected:
+            raise NothingFitsError(f"No build of {order.wanted} fits this machine.", advice, rejected)
+        similar = did_you_mean(order.wanted.target, {other.target for other in catalogue.releases})
+        raise NothingFitsError(f"{store.address} has no {order.wanted.target}. {similar}", advice, [])
+
+    for line in _rejection_lines(rejected):
+        logger.info(line)
+    _log_caveats(release, machine, order)
+    return Delivery(store, machine, release, file, rejected)
 
 
-@dataclass(frozen=True)
-class PullResult:
-    """What `pull` took, and what it passed over."""
+def _asks_for_cpu(query: Query) -> bool:
+    variant = query.wanted.variant or ""
+    return query.cpu or variant.split(".")[0] == "cpu"
 
-    release: Release
-    file: ArtifactFile
-    rejected: list[Rejection]  # the newest first
-    path: Path | None = None  # the downloaded file
-    next_step: str = ""  # how to use the runtime libraries that came with it
-    smoke: SmokeRecord | None = None  # of an installed wheel
+
+def _unreadable_rows(catalogue: Catalogue, target: str) -> list[Rejection]:
+    return [
+        Rejection(row_name(row), f"{NEEDS_NEWER}, or its row is damaged")
+        for row in catalogue.unreadable
+        if row.get("target") == target
+    ]
+
+
+def _rejection_lines(rejected: list[Rejection]) -> list[str]:
+    lines = [f"  not {name}: {reason}" for name, reason in rejected[:_MAX_REJECTIONS_SHOWN]]
+    hidden = len(rejected) - _MAX_REJECTIONS_SHOWN
+    if hidden > 0:
+        lines.append(f"  and {hidden} more, which --json lists")
+    return lines
+
+
+def _log_caveats(release: Release, machine: Machine, query: Query) -> None:
+    """Tell the user if the release is a CPU build for lack of a GPU, is untested, or is yanked."""
+    if not release.uses_gpu and not machine.gpus:
+        if machine.driver_fault:
+            logger.warning(f"the NVIDIA driver does not work: {machine.driver_fault}")
+        else:
+            missing = "GPU" if machine.driver else "driver"
+            logger.info(f"Taking a CPU build, as the machine has no NVIDIA {missing}.")
+    if release.smoke == "untested":
+        logger.warning(f"{release.name} was published untested: {release.smoke_note}.")
+    elif query.kind == "sdk" and not release.sdk_was_tested:
+        logger.warning("its smoke test did not use the SDK archive.")
+    if release.yanked is not None:
+        logger.warning(f"{release.name} was yanked: {release.yanked}")
 
 
 @dataclass(frozen=True)
 class Delivery:
-    """A release that fits a machine, and the ways to hand it over."""
+    """A release that fits a machine, ready to be downloaded or installed."""
 
     store: Store
     machine: Machine
@@ -51,9 +98,10 @@ class Delivery:
     rejected: list[Rejection]
 
     def save(self, dest: Path, *, runtime: bool) -> tuple[Path, str]:
-        """Download the file. Returns its path, and how to use the `runtime` libraries beside it."""
-        if lack := self._msvc_runtime_lack():
-            logger.warning(lack)
+        """Download the file. Return its path and, with `runtime`, how to use the libraries beside it."""
+        error = self._msvc_runtime_error()
+        if error:
+            logger.warning(error)
         path = pull_file(self.store, self.file, dest)
         if not runtime:
             return path, ""
@@ -64,14 +112,18 @@ class Delivery:
         return path, add_runtime(manifest, self.file, self.machine, dest)
 
     def install(self, interpreter: Path | None) -> SmokeRecord:
+        """Install the wheel into the interpreter's environment, and smoke-test it there."""
         from matchforge.client.install import install
 
-        if lack := self._msvc_runtime_lack():
-            raise lack
+        error = self._msvc_runtime_error()
+        if error:
+            raise error
         return install(self.store, self.release, self.file, interpreter)
 
-    def _msvc_runtime_lack(self) -> PrerequisiteError | None:
-        needed, present = self.release.msvc_runtime, self.machine.msvc_runtime
+    def _msvc_runtime_error(self) -> PrerequisiteError | None:
+        """Return an error if the machine's Visual C++ runtime is missing or too old for the release."""
+        needed = self.release.msvc_runtime
+        present = self.machine.msvc_runtime
         if not needed or numbers(needed)[:2] <= numbers(present or "")[:2]:
             return None
         return PrerequisiteError(
@@ -80,59 +132,33 @@ class Delivery:
         )
 
 
-def pick(store: Store, machine: Machine, order: Query) -> Delivery:
-    if not (order.cpu or order.wanted.variant and order.wanted.variant.split(".")[0] == "cpu"):
-        require_working_driver(machine, "pass --cpu")
-    catalogue = read_catalogue(store)
-    releases = catalogue.releases
-    release, rejected = select_release(releases, machine, order)
-    rejected[:0] = [
-        Rejection(row_name(row), f"{NEEDS_NEWER}, or its row is damaged")
-        for row in catalogue.unreadable
-        if row.get("target") == order.wanted.target
-    ]
-    if release and (file := release.file(order.kind)):
-        for line in _lines(rejected):
-            logger.info(line)
-        _log_remarks(release, machine, order)
-        return Delivery(store, machine, release, file, rejected)
-    advice = build_advice(machine, order)
-    if rejected:
-        raise NothingFitsError(f"No build of {order.wanted} fits this machine.", advice, rejected)
-    similar = did_you_mean(order.wanted.target, {release.target for release in releases})
-    raise NothingFitsError(f"{store.address} has no {order.wanted.target}. {similar}", advice, [])
+@dataclass(frozen=True)
+class PullResult:
+    """The release that `pull` downloaded or installed, and those that it rejected."""
+
+    release: Release
+    file: ArtifactFile
+    rejected: list[Rejection]  # the newest first
+    path: Path | None = None  # the downloaded file
+    next_step: str = ""  # how to use the runtime libraries that came with it
+    smoke: SmokeRecord | None = None  # of an installed wheel
 
 
-def _lines(rejected: list[Rejection]) -> list[str]:
-    lines = [f"  not {name}: {reason}" for name, reason in rejected[:_SHOWN]]
-    return lines + [f"  and {len(rejected) - _SHOWN} more, which --json lists"] * (len(rejected) > _SHOWN)
+class NothingFitsError(IncompatibleError):
+    """No release in the store fits the machine. `rejected` has the reason for each."""
 
-
-def _log_remarks(release: Release, machine: Machine, order: Query) -> None:
-    if not release.uses_gpu and not machine.gpus:
-        if machine.driver_fault:
-            logger.warning(f"the NVIDIA driver does not work: {machine.driver_fault}")
-        else:
-            logger.info(
-                f"Taking a CPU build, as the machine has no NVIDIA {'GPU' if machine.driver else 'driver'}."
-            )
-    if release.smoke == "untested":
-        logger.warning(f"{release.name} was published untested: {release.smoke_note}.")
-    elif order.kind == "sdk" and not release.sdk_was_tested:
-        logger.warning("its smoke test did not use the SDK archive.")
-    if release.yanked is not None:
-        logger.warning(f"{release.name} was yanked: {release.yanked}")
+    def __init__(self, cause: str, fix: str, rejected: list[Rejection]) -> None:
+        super().__init__("\n".join([cause, *_rejection_lines(rejected)]), fix)
+        self.rejected = rejected
 
 
 def build_advice(machine: Machine, order: Query) -> str:
-    """The `build` command that would make what the store lacks."""
+    """Suggest the `build` command that would make what the store lacks, or say that there is none."""
     from matchforge.build.request import Request
-    from matchforge.build.resolver import Resolver  # slow to load, and needed only now
+    from matchforge.build.resolver import Resolver
 
-    no_way = "No toolchain builds it for this machine either; `matchforge check` says which versions clash."
-    is_supported = machine.os == "windows" or machine.os == "linux" and machine.glibc
-    if not is_supported or machine.cpu != "x86_64" or machine.python_abi:
-        return no_way
+    if not _is_supported(machine):
+        return _NO_TOOLCHAIN
     if order.cpu:
         machine = machine.model_copy(update={"gpus": ()})
     wanted = order.wanted
@@ -141,7 +167,7 @@ def build_advice(machine: Machine, order: Query) -> str:
         target=f"{wanted.target}=={wanted.version}" if wanted.version else wanted.target,
         python=(machine.python or "") if order.kind == "wheel" else "",
         arch=",".join(arch),
-        # `--require` takes cuda and cudnn too, which are no switches of a target.
+        # `--require` also takes cuda and cudnn, which are not features that a target can switch.
         features=tuple(name for name in order.features if name not in PRODUCTS or name == "tensorrt"),
     )
     versions = Combination(os=machine.os, target=wanted.target, target_version=wanted.version, arch=arch)
@@ -149,16 +175,27 @@ def build_advice(machine: Machine, order: Query) -> str:
         candidates = Resolver().candidates(request, versions, machine)
     except UsageError as error:  # such as a feature that the target does not have
         return f"No toolchain builds it either: {error}"
-    best = next((it for it in candidates if not it.rejection and (arch or not it.cuda)), None)
-    if not best:
-        return no_way
-    flags = {
-        "target": request.target,
-        "toolchain": best.toolchain.name,
-        "python": request.python,
-        "arch": request.arch if best.cuda else "",
-        "feature": ",".join(request.features),
-    }
-    return "To make one: matchforge build " + " ".join(
-        f"--{flag} {text}" for flag, text in flags.items() if text
-    )
+    for candidate in candidates:
+        if candidate.rejection or (candidate.cuda and not arch):
+            continue
+        command = _build_command(
+            target=request.target,
+            toolchain=candidate.toolchain.name,
+            python=request.python,
+            arch=request.arch if candidate.cuda else "",
+            feature=",".join(request.features),
+        )
+        return f"To make one: {command}"
+    return _NO_TOOLCHAIN
+
+
+def _is_supported(machine: Machine) -> bool:
+    """Whether matchforge builds for this kind of machine: x86-64 Windows or glibc Linux, standard CPython."""
+    is_supported_os = machine.os == "windows" or (machine.os == "linux" and bool(machine.glibc))
+    return is_supported_os and machine.cpu == "x86_64" and not machine.python_abi
+
+
+def _build_command(**flags: str) -> str:
+    """Format a `matchforge build` command line, leaving out the empty flags."""
+    arguments = " ".join(f"--{flag} {value}" for flag, value in flags.items() if value)
+    return f"matchforge build {arguments}"

@@ -1,1 +1,1 @@
-"""Version rules, and the check over them."""
+"""Compatibility rules for versions of CUDA, compilers, drivers and libraries, and their evaluation."""

@@ -1,4 +1,4 @@
-"""Can these versions work together?"""
+"""Check whether a combination of versions can work together, and report what to change."""
 
 import logging
 from collections.abc import Sequence
@@ -16,6 +16,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Conflict:
+    """A violated rule, with its fix."""
+
     level: Verdict
     keys: tuple[str, ...]
     reason: str
@@ -26,34 +28,45 @@ class Conflict:
 
 @dataclass(frozen=True)
 class Report:
+    """The result of a check: the overall verdict and every conflict."""
+
     verdict: Verdict
     conflicts: tuple[Conflict, ...]  # worst first
 
 
 def check(combination: Combination) -> Report:
-    """The verdict on these versions, and a fix for each conflict."""
+    """Check a combination, and return the verdict with a fix for each conflict."""
     return _check(combination, target_file(combination.target or ""))
 
 
 @lru_cache(maxsize=1024)
 def _check(combination: Combination, _rule_file: str | None) -> Report:
-    conflicts = tuple(_with_fix(combination, clash) for clash in violations(combination))
+    """The cached body of `check`. `_rule_file` is only part of the cache key."""
+    conflicts = tuple(_with_fix(combination, violation) for violation in violations(combination))
     return Report(conflicts[0].level if conflicts else "ok", conflicts)
 
 
-def _with_fix(combination: Combination, clash: Violation) -> Conflict:
-    changes = () if clash.hint else suggestions(combination, clash)
-    fix = clash.hint or in_a_sentence(combination, changes)
-    return Conflict(clash.level, clash.keys, clash.reason, fix, changes, clash.source)
+def _with_fix(combination: Combination, violation: Violation) -> Conflict:
+    changes = () if violation.hint else suggestions(combination, violation)
+    fix = violation.hint or in_a_sentence(combination, changes)
+    return Conflict(
+        level=violation.level,
+        keys=violation.keys,
+        reason=violation.reason,
+        fix=fix,
+        changes=changes,
+        source=violation.source,
+    )
 
 
 def ensure(combination: Combination) -> None:
-    """Stop before any download where the versions cannot work; say what is doubtful."""
+    """Raise `IncompatibleError` if the combination is refused, and log lesser conflicts as warnings."""
     report = check(combination)
-    if refusals := [conflict for conflict in report.conflicts if conflict.level == "refuse"]:
+    refusals = [conflict for conflict in report.conflicts if conflict.level == "refuse"]
+    if refusals:
         raise IncompatibleError("\n".join(conflict.reason for conflict in refusals), refusals[0].fix)
     for conflict in report.conflicts:
-        # A version that only the team's own target has is no news to them.
+        # A team's own target may have a version that the rules do not know. That needs no warning.
         if conflict.keys != ("target",):
             _warn_once(f"{conflict.reason} {conflict.fix}")
 
@@ -64,7 +77,10 @@ def _warn_once(text: str) -> None:
 
 
 def describe_report(report: Report, toolchains: Sequence[str]) -> str:
+    """Format a report, and the names of the toolchains that fit, as text."""
     lines = [f"verdict: {report.verdict}"]
     for conflict in report.conflicts:
-        lines += [f"{conflict.level} ({', '.join(conflict.keys)}): {conflict.reason}", f"  {conflict.fix}"]
-    return "\n".join([*lines, f"toolchains that fit: {', '.join(toolchains) or 'none'}"])
+        lines.append(f"{conflict.level} ({', '.join(conflict.keys)}): {conflict.reason}")
+        lines.append(f"  {conflict.fix}")
+    lines.append(f"toolchains that fit: {', '.join(toolchains) or 'none'}")
+    return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""Will a binary's GPU code run on this GPU, with this driver?"""
+"""Check whether a binary's GPU code can run on a given GPU and driver."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -23,7 +23,7 @@ def why_not_runnable(
     driver: str | None,
     gpu_arch: str | None,
 ) -> str | None:
-    """The reason that it cannot run, or None. The arguments are those of `find_gpu_problem`."""
+    """Like `find_gpu_problem`, but return only the reason."""
     problem = find_gpu_problem(os=os, cuda=cuda, sass=sass, ptx=ptx, driver=driver, gpu_arch=gpu_arch)
     return problem.reason if problem else None
 
@@ -37,7 +37,7 @@ def find_gpu_problem(
     driver: str | None,
     gpu_arch: str | None,
 ) -> GpuProblem | None:
-    """What keeps a binary from running on this GPU, or None.
+    """Find what keeps a binary from running on this GPU. Return None if it can run.
 
     `cuda` is the toolkit that built the binary; None is a CPU build, which runs anywhere. A binary with no
     GPU code of its own needs only the driver. A `driver` or `gpu_arch` of None means that there is none.
@@ -47,18 +47,23 @@ def find_gpu_problem(
     if not driver or not gpu_arch:
         missing = "GPU" if driver else "driver"
         return GpuProblem(f"it is built for CUDA {cuda}, and there is no NVIDIA {missing}")
-    if needed := _driver_lacks("driver", os, cuda, driver):
+    needed = _newer_driver_needed("driver", os, cuda, driver)
+    if needed:
         return GpuProblem(f"CUDA {cuda} needs driver {needed}, and this is {driver}", needs_newer_driver=True)
     gpu = Arch.parse(gpu_arch)
-    compiled, portable = [Arch.parse(name) for name in sass], [Arch.parse(name) for name in ptx]
-    if not (compiled or portable) or any(_sass_runs(code, gpu) for code in compiled):
+    sass_archs = [Arch.parse(name) for name in sass]
+    ptx_archs = [Arch.parse(name) for name in ptx]
+    if not sass_archs and not ptx_archs:
         return None
-    if not any(_ptx_runs(code, gpu) for code in portable):
-        holds = ", ".join([*(code.name for code in compiled), *(f"PTX {code.name}" for code in portable)])
+    if any(_sass_runs(code, gpu) for code in sass_archs):
+        return None
+    if not any(_ptx_runs(code, gpu) for code in ptx_archs):
+        names = [code.name for code in sass_archs] + [f"PTX {code.name}" for code in ptx_archs]
         return GpuProblem(
-            f"it has no code for compute capability {dotted(gpu.capability)} (it holds {holds})"
+            f"it has no code for compute capability {dotted(gpu.capability)} (it holds {', '.join(names)})"
         )
-    if needed := _driver_lacks("ptx-driver", os, cuda, driver):
+    needed = _newer_driver_needed("ptx-driver", os, cuda, driver)
+    if needed:
         reason = (
             f"compute capability {dotted(gpu.capability)} would run it through PTX, "
             f"and PTX from CUDA {cuda} needs driver {needed}; this is {driver}"
@@ -68,22 +73,23 @@ def find_gpu_problem(
 
 
 def _sass_runs(code: Arch, gpu: Arch) -> bool:
-    """Machine code runs on later GPUs of its own major; `a` code on its own GPU alone."""
+    """Machine code runs on the same or a later GPU of its major version; `a` code on that one GPU only."""
     if code.suffix == "a":
         return code.capability == gpu.capability
     return code.capability[0] == gpu.capability[0] and code.capability <= gpu.capability
 
 
 def _ptx_runs(code: Arch, gpu: Arch) -> bool:
+    """PTX runs on the same or any later GPU, unless a suffix restricts it as it does machine code."""
     return _sass_runs(code, gpu) if code.suffix else code.capability <= gpu.capability
 
 
-def _driver_lacks(kind: str, os: str, cuda: str, driver: str) -> str | None:
-    """The driver that is needed, where this one is older."""
+def _newer_driver_needed(kind: str, os: str, cuda: str, driver: str) -> str | None:
+    """The driver versions that this CUDA needs, in words, or None if `driver` is new enough."""
     table = rules("cuda")[f"{kind}-{parse_os(os)}"]
     toolkit = Span.of(parse_cuda(cuda))
     # A toolkit newer than the table needs at least what the newest one in it does.
-    floors = [needed for row, needed in table.needs.items() if spans(row)[0].low <= toolkit.low]
-    if floors and Span.of(parse_driver(driver)).within(spans(floors[-1])) is False:
-        return in_words(floors[-1])
+    minimums = [needed for row, needed in table.needs.items() if spans(row)[0].low <= toolkit.low]
+    if minimums and Span.of(parse_driver(driver)).within(spans(minimums[-1])) is False:
+        return in_words(minimums[-1])
     return None

@@ -16,23 +16,29 @@ from matchforge.machine.interpreter import Interpreter
 
 @dataclass(frozen=True)
 class Host:
+    """The machine under examination: its OS, environment variables and Python."""
+
     os: str
     environ: Mapping[str, str]
     python: Interpreter
     _listings: dict[Path, dict[str, Path]] = field(default_factory=dict, init=False)
 
     def entries(self, variable: str) -> list[str]:
+        """The non-empty entries of a PATH-like variable, as written."""
         return [entry for entry in self.environ.get(variable, "").split(os.pathsep) if entry]
 
     def folders(self, variable: str) -> list[Path]:
+        """The directories in a PATH-like variable."""
         return [Path(entry) for entry in self.entries(variable)]
 
     def which(self, program: str) -> Path | None:
+        """Find a program on the host's PATH."""
         names = (f"{program}.exe", program) if self.os == "windows" else (program,)
-        found = next(
-            filter(None, (shutil.which(name, path=self.environ.get("PATH", "")) for name in names)), None
-        )
-        return Path(found) if found else None
+        for name in names:
+            found = shutil.which(name, path=self.environ.get("PATH", ""))
+            if found:
+                return Path(found)
+        return None
 
     def files(self, folder: Path) -> dict[str, Path]:
         """A directory's entries by their name in lower case; none if it cannot be read."""
@@ -44,14 +50,19 @@ class Host:
 
     def copies(self, name: str, folders: Iterable[Path]) -> list[Path]:
         """Each distinct file of that name, in the order of the directories. Only DLL names ignore case."""
-        found = (self.files(directory).get(name.lower()) for directory in folders)
-        exact = ".so" in name
-        return distinct(p for p in found if p and os.path.isfile(p) and (p.name == name or not exact))
+        case_sensitive = ".so" in name
+        found = []
+        for directory in folders:
+            path = self.files(directory).get(name.lower())
+            if path and os.path.isfile(path) and (path.name == name or not case_sensitive):
+                found.append(path)
+        return distinct(found)
 
     def output(self, *argv: str | Path) -> str:
-        """What a program prints; nothing if it fails. Packer must not look for its own updates."""
+        """Run a program and return what it prints, or "" if it fails."""
+        env = {**self.environ, "CHECKPOINT_DISABLE": "1"}  # stops Packer from checking for updates
         with suppress(MatchforgeError, OSError):
-            return process.capture(argv, env={**self.environ, "CHECKPOINT_DISABLE": "1"}, timeout=20).text
+            return process.capture(argv, env=env, timeout=20).text
         return ""
 
     @property
@@ -64,7 +75,7 @@ class Host:
 
     @cached_property
     def linker_cache(self) -> dict[str, list[Path]]:
-        """ld.so.cache: the files that it holds for each name."""
+        """The paths that ld.so.cache lists for each library name."""
         ldconfig = self.which("ldconfig") or shutil.which("ldconfig", path="/sbin:/usr/sbin")
         listing = self.output(ldconfig, "-p") if ldconfig and self.os != "windows" else ""
         cache: dict[str, list[Path]] = {}
@@ -74,7 +85,7 @@ class Host:
 
     @cached_property
     def library_path(self) -> list[Path]:
-        """Where any program finds a library by its name."""
+        """The directories in which any program finds a library by name."""
         if self.os == "windows":
             return [self.python.base_prefix, self.system32, self.windows, *self.folders("PATH")]
         cached = dict.fromkeys(path.parent for paths in self.linker_cache.values() for path in paths)
@@ -84,16 +95,16 @@ class Host:
     def wheel_folders(self) -> list[Path]:
         """Where NVIDIA's wheels, and the archives that `pull` unpacks, keep their libraries."""
         roots = [root for name in ("matchforge_runtime", "nvidia") for root in self.python.find(name)]
-        return [
-            Path(directory)
-            for root in roots
-            for directory, _, names in sorted(os.walk(root))
-            if any(name.lower().endswith(".dll") or ".so" in name for name in names)
-        ]
+        directories = []
+        for root in roots:
+            for directory, _, names in sorted(os.walk(root)):
+                if any(name.lower().endswith(".dll") or ".so" in name for name in names):
+                    directories.append(Path(directory))
+        return directories
 
 
 def distinct(paths: Iterable[Path]) -> list[Path]:
-    """Without those that lead to the same file as an earlier one."""
+    """Drop each path that resolves to the same file as an earlier one."""
     first: dict[str, Path] = {}
     for path in paths:
         first.setdefault(os.path.normcase(os.path.realpath(path)), path)

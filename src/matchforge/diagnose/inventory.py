@@ -15,8 +15,10 @@ from matchforge.versions import dotted, numbers, parse_cuda
 
 HOME_VARIABLES = ("CUDA_PATH", "CUDA_HOME")
 
-_LIBRARY_FOLDERS = ("bin", "bin/x64", "lib64", "lib", "targets/*/lib", "extras/CUPTI/lib*")
+_LIBRARY_DIRECTORIES = ("bin", "bin/x64", "lib64", "lib", "targets/*/lib", "extras/CUPTI/lib*")
+_CUDNN_INSTALLER_DIRECTORIES = ("NVIDIA/CUDNN/v*/bin", "NVIDIA/CUDNN/v*/bin/*", "NVIDIA/CUDNN/v*/bin/*/x64")
 _VENDOR_HOMES = ("CUDNN_HOME", "CUDNN_PATH", "TENSORRT_HOME", "TENSORRT_ROOT", "CONDA_PREFIX")
+# By library stem: the headers that state its version, and the macros that hold the numbers.
 _HEADERS = {
     "cudnn": (("cudnn_version.h", "cudnn.h"), "CUDNN_(?:MAJOR|MINOR|PATCHLEVEL)"),
     "nvinfer": (("NvInferVersion.h",), "(?:NV_TENSORRT|TRT)_(?:MAJOR|MINOR|PATCH)(?:_ENTERPRISE)?"),
@@ -25,14 +27,16 @@ _VERSION = r"[0-9]{1,4}(?:\.[0-9]{1,6})+"
 
 
 def nvcc_home(host: Host) -> Path | None:
+    """The toolkit directory of the nvcc on PATH."""
     nvcc = host.which("nvcc")
     return nvcc.resolve().parent.parent if nvcc else None
 
 
 def cuda_toolkits(host: Host) -> tuple[Installed, ...]:
-    """The one that builds would use comes first."""
-    named = [*HOME_VARIABLES, *sorted(name for name in host.environ if name.startswith("CUDA_PATH_V"))]
-    homes = [nvcc_home(host), *(Path(host.environ[name]) for name in named if host.environ.get(name))]
+    """Find the installed CUDA toolkits. The one that builds would use comes first."""
+    versioned = sorted(name for name in host.environ if name.startswith("CUDA_PATH_V"))
+    homes = [nvcc_home(host)]
+    homes += [Path(host.environ[name]) for name in (*HOME_VARIABLES, *versioned) if host.environ.get(name)]
     if host.os == "windows":
         homes += _glob(_program_files(host), "NVIDIA GPU Computing Toolkit/CUDA/v*")
     else:
@@ -42,6 +46,7 @@ def cuda_toolkits(host: Host) -> tuple[Installed, ...]:
 
 
 def toolkit_at(host: Host, home: Path) -> Installed | None:
+    """The CUDA toolkit in a directory, with its major and minor version; None if there is none."""
     tools = host.files(home / "bin")
     nvcc = tools.get("nvcc.exe") or tools.get("nvcc")
     # The directory's name comes last: it is the easiest to get wrong.
@@ -58,41 +63,48 @@ def toolkit_at(host: Host, home: Path) -> Installed | None:
 
 
 def toolkit_directories(home: Path) -> list[Path]:
-    return [directory for pattern in _LIBRARY_FOLDERS for directory in _glob(home, pattern)]
+    """The directories of a toolkit that may contain libraries."""
+    return [directory for pattern in _LIBRARY_DIRECTORIES for directory in _glob(home, pattern)]
 
 
 def library_directories(host: Host, toolkits: tuple[Installed, ...]) -> list[Path]:
     """Every directory that may hold NVIDIA's libraries, whether or not a loader looks there."""
     homes = [Path(toolkit.path) for toolkit in toolkits]
     homes += [Path(host.environ[name]) for name in _VENDOR_HOMES if host.environ.get(name)]
-    installer = [f"NVIDIA/CUDNN/v*/bin{below}" for below in ("", "/*", "/*/x64")]
-    return distinct(
-        [
-            *host.library_path,
-            *(directory for home in homes for directory in toolkit_directories(home)),
-            *(directory for pattern in installer for directory in _glob(_program_files(host), pattern)),
-            *host.wheel_folders,
-            *host.python.find("tensorrt_libs"),
-            *host.python.find("torch/lib"),
-        ]
-    )
+    directories = list(host.library_path)
+    for home in homes:
+        directories += toolkit_directories(home)
+    for pattern in _CUDNN_INSTALLER_DIRECTORIES:
+        directories += _glob(_program_files(host), pattern)
+    directories += host.wheel_folders
+    directories += host.python.find("tensorrt_libs")
+    directories += host.python.find("torch/lib")
+    return distinct(directories)
 
 
 def products(host: Host, folders: list[Path], stem: str) -> tuple[Installed, ...]:
-    """Each copy of cuDNN (`cudnn`) or TensorRT (`nvinfer`), by its main library."""
-    files = [path for directory in folders for name, path in host.files(directory).items() if stem in name]
-    main = [path for path in files if (known := identify(path.name)) and known.stem == stem]
-    found: dict[tuple[Path, str], Installed] = {}
-    for path in distinct(sorted(filter(os.path.isfile, main), key=lambda path: path.name.endswith(".so"))):
+    """Find each copy of cuDNN (`cudnn`) or TensorRT (`nvinfer`) by its main library."""
+    libraries = []
+    for directory in folders:
+        for name, path in host.files(directory).items():
+            known = identify(path.name) if stem in name else None
+            if known and known.stem == stem and os.path.isfile(path):
+                libraries.append(path)
+    libraries.sort(key=lambda path: path.name.endswith(".so"))  # Prefer a name that has a version.
+    found: dict[tuple[Path, str], Installed] = {}  # one for each directory and major
+    for path in distinct(libraries):
+        # Take the most precise of the versions.
         version = max(_versions(path, stem), key=lambda text: len(numbers(text)), default=None)
-        found.setdefault(
-            (path.parent, (version or "").partition(".")[0]), Installed(version=version, path=str(path))
-        )
+        major = (version or "").partition(".")[0]
+        found.setdefault((path.parent, major), Installed(version=version, path=str(path)))
     return tuple(found.values())
 
 
 def _versions(library: Path, stem: str) -> Iterator[str]:
-    """What its name, resources, header and wheel say. The name decides the major: a header may be stale."""
+    """The versions that a library's file name, header, wheel and DLL resources state.
+
+    The file name decides the major, since a header may be stale.
+    """
     known = identify(library.resolve().name)
     major = str(known.number) if known and known.number else None
     claims = [
@@ -108,27 +120,31 @@ def _versions(library: Path, stem: str) -> Iterator[str]:
 
 
 def _wheel_records(library: Path) -> list[Path]:
-    site = next((parent.parent for parent in library.parents if parent.name == "nvidia"), None)
-    return _glob(site, f"nvidia_{library.parent.parent.name}*.dist-info") if site else []
+    """The .dist-info directories of the NVIDIA wheel that installed a library."""
+    for parent in library.parents:
+        if parent.name == "nvidia":
+            return _glob(parent.parent, f"nvidia_{library.parent.parent.name}*.dist-info")
+    return []
 
 
 def _header_version(directory: Path, stem: str) -> str | None:
     names, macros = _HEADERS[stem]
     text = "".join(_text(directory / name) for name in names)
-    return ".".join(re.findall(rf"#\s*define\s+{macros}\s+([0-9]{{1,4}})\b", text)[:3]) or None
+    values = re.findall(rf"#\s*define\s+{macros}\s+([0-9]{{1,4}})\b", text)
+    return ".".join(values[:3]) or None
 
 
 def tool(host: Host, name: str, flag: str = "--version") -> Installed | None:
+    """Find a program on PATH and ask it for its version."""
     program = host.which(name)
-    return (
-        Installed(version=_search(f"({_VERSION})", host.output(program, flag)), path=str(program))
-        if program
-        else None
-    )
+    if not program:
+        return None
+    version = _search(f"({_VERSION})", host.output(program, flag))
+    return Installed(version=version, path=str(program))
 
 
 def msvc_toolsets() -> tuple[Installed, ...]:
-    """Newest first, each with the directory of its Visual Studio."""
+    """The installed MSVC toolsets, newest first, each with the directory of its Visual Studio."""
     return tuple(Installed(version=found.version, path=str(found.studio)) for found in installed_toolsets())
 
 
@@ -137,6 +153,7 @@ def _program_files(host: Host) -> Path:
 
 
 def _glob(directory: Path, pattern: str) -> list[Path]:
+    """The matches in reverse order of name, or none if the directory cannot be read."""
     with suppress(OSError):
         return sorted(directory.glob(pattern), reverse=True)
     return []

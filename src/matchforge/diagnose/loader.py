@@ -21,7 +21,7 @@ How = Literal["import", "delay-load", "by name"]
 
 @dataclass(frozen=True)
 class LoadRequest:
-    """One library that a file asks for, and what the loader makes of it."""
+    """One library that a file asks for, and how the loader resolves it."""
 
     name: str
     wanted_by: Module
@@ -29,19 +29,23 @@ class LoadRequest:
     optional: bool
     search: Search
     found: Path | None = None
-    binary: Binary | None = None  # None with `found`: the file is no library
+    binary: Binary | None = None  # None with `found`: the file is not a library
     hidden: tuple[Path, ...] = ()  # copies that come later in the search
-    foreign: tuple[Path, ...] = ()  # copies for another CPU, which the loader passes over
+    foreign: tuple[Path, ...] = ()  # copies for another CPU, which the loader skips
 
 
 def read_library(path: Path, *, gpu: bool) -> Binary | None:
+    """Read a PE or ELF file; None if it is unreadable, corrupt or of another format."""
     with suppress(OSError, CorruptBinaryError), path.open("rb") as stream:
-        return read_binary(path.name, stream, gpu=gpu) if stream.read(4).startswith(MAGICS) else None
+        if stream.read(4).startswith(MAGICS):
+            return read_binary(path.name, stream, gpu=gpu)
     return None
 
 
 @dataclass
 class Loader:
+    """Simulates the dynamic loader, and records each request for a library in `requests`."""
+
     host: Host
     order: SearchOrder
     habits: LoaderHints
@@ -49,8 +53,8 @@ class Loader:
     requests: list[LoadRequest] = field(default_factory=list)
     own: dict[Path, Binary | None] = field(default_factory=dict)  # the package's files that were reached
     _loaded: dict[str, tuple[Path, Binary | None]] = field(default_factory=dict)
-    # What is needed goes first, so that a library which both kinds want counts as needed.
-    _needed: deque[Callable[[], None]] = field(default_factory=deque)
+    # Two work queues. Required work runs first, so a library that is wanted both ways counts as required.
+    _required: deque[Callable[[], None]] = field(default_factory=deque)
     _optional: deque[Callable[[], None]] = field(default_factory=deque)
     _home: Path = Path()
 
@@ -58,45 +62,48 @@ class Loader:
         """Open each file in turn, with all that it leads to. `home` is the package's directory."""
         self._home = home
         for path in files:
-            self._open(path, how, None, False)
-            while self._needed:
-                self._needed.popleft()()
-        while queue := self._needed or self._optional:
+            self._open(path, how, parent=None, optional=False)
+            while self._required:
+                self._required.popleft()()
+        while self._required or self._optional:
+            queue = self._required or self._optional
             queue.popleft()()
 
-    def _later(self, optional: bool, action: Callable[[], None]) -> None:
-        (self._optional if optional else self._needed).append(action)
+    def _enqueue(self, optional: bool, action: Callable[[], None]) -> None:
+        (self._optional if optional else self._required).append(action)
 
     def _open(self, path: Path, how: Opening, parent: Module | None, optional: bool) -> None:
+        """Open one of the package's own files by its path, and queue its dependencies."""
         if path in self.own:
             return
-        binary = self.own[path] = read_library(path, gpu=True)
+        binary = read_library(path, gpu=True)
+        self.own[path] = binary
         self._loaded.setdefault(path.name.lower(), (path, binary))
         if binary:
             module = Module(path, binary.linkage, self.order.opening(path, how), parent)
             optional = optional or matches(path.name, self.habits.optional)
-            self._later(optional, partial(self._follow, module, binary, optional))
+            self._enqueue(optional, partial(self._follow, module, binary, optional))
 
     def _follow(self, module: Module, binary: Binary, optional: bool) -> None:
+        """Request a module's imports, then queue the libraries and plugins that it loads by name."""
         for name in binary.linked:
             how: How = "delay-load" if name in binary.linkage.delay_imports else "import"
             self._request([name], module, how, optional)
         for names in self._named_libraries(module, binary):
-            # A static CUDA runtime names the driver even in a build that can also work on the CPU.
-            probe = (
-                matches(names[0], package_rules().probes)
-                or is_driver(names[0])
-                and names[0] in binary.by_name
-            )
-            self._later(
-                optional or probe, partial(self._request, names, module, "by name", optional or probe)
-            )
-        for name in binary.by_name if module.path in self.own else ():
-            for plugin in self.host.copies(name, [module.path.parent]) if not identify(name) else ():
-                self._later(optional, partial(self._open, plugin, "path", module, optional))
+            may_be_absent = _is_probe(names[0], binary) or optional
+            self._enqueue(may_be_absent, partial(self._request, names, module, "by name", may_be_absent))
+        if module.path not in self.own:
+            return
+        for name in binary.by_name:
+            if not identify(name):
+                for plugin in self.host.copies(name, [module.path.parent]):
+                    self._enqueue(optional, partial(self._open, plugin, "path", module, optional))
 
     def _named_libraries(self, module: Module, binary: Binary) -> Iterator[list[str]]:
-        """Each list holds the names of one library in several releases, any of which will do."""
+        """The libraries that a module loads by name at run time.
+
+        Each list has the names of one library in several releases, any of which will do.
+        """
         named = [*needs.outside_libraries(Contents(binary.name, binaries=[binary]))]
         named += [name for name in binary.by_name if name.lower() == package_rules().zlib.library]
         if module.path in self.own:
@@ -104,10 +111,12 @@ class Loader:
         choices = defaultdict(list)
         for name in dict.fromkeys(named):
             if name not in binary.linked:
-                choices[known.stem if (known := identify(name)) else name].append(name)
+                known = identify(name)
+                choices[known.stem if known else name].append(name)
         return iter(choices.values())
 
     def _request(self, names: list[str], module: Module, how: How, optional: bool) -> None:
+        """Record the first of these alternative names that is found, or else the first as missing."""
         if self._part_of_windows(names[0], module):
             return
         search = self.order.for_imports(module) if how == "import" else self.order.for_names(module)
@@ -119,26 +128,29 @@ class Loader:
             self._descend(request, request.found)
 
     def _part_of_windows(self, name: str, module: Module) -> bool:
-        """API sets are no files. The rest cannot be looked for from another OS."""
+        """Whether Windows or Python supplies this DLL, so that it needs no request."""
         if module.linkage.os != "windows" or not is_system(name) or is_msvc_runtime(name):
             return False
-        if name.lower().startswith(("api-ms-", "ext-ms-")) or not self.host.copies(
-            "ntdll.dll", [self.host.system32]
-        ):
+        if name.lower().startswith(("api-ms-", "ext-ms-")):  # API sets are not files.
+            return True
+        if not self.host.copies("ntdll.dll", [self.host.system32]):  # On another OS there is nowhere to look.
             return True
         return bool(self.host.copies(name, [self.host.system32, self.host.python.base_prefix]))
 
     def _resolve(self, request: LoadRequest) -> LoadRequest:
-        first = self.preloaded.get(request.name.lower())
-        copies = [first] if first else self.order.candidates(request.name, request.search)
+        """Fill in the file that the loader would take, and the copies that it would not."""
+        preloaded = self.preloaded.get(request.name.lower())
+        copies = [preloaded] if preloaded else self.order.candidates(request.name, request.search)
         found, binary = self._loaded.get(request.name.lower(), (None, None))
         foreign = []
-        for copy in () if found else copies:
-            binary = read_library(copy, gpu=copy.is_relative_to(self._home) and not identify(copy.name))
-            if not binary or binary.linkage.cpu == request.wanted_by.linkage.cpu:
-                found = copy
-                break
-            foreign.append(copy)
+        if not found:
+            for copy in copies:
+                is_own = copy.is_relative_to(self._home) and not identify(copy.name)
+                binary = read_library(copy, gpu=is_own)
+                if not binary or binary.linkage.cpu == request.wanted_by.linkage.cpu:
+                    found = copy
+                    break
+                foreign.append(copy)
         hidden = [copy for copy in copies if found and copy not in foreign and not copy.samefile(found)]
         return replace(
             request,
@@ -149,9 +161,18 @@ class Loader:
         )
 
     def _descend(self, request: LoadRequest, path: Path) -> None:
+        """Queue the dependencies of a library that was found, unless it is the OS's or the driver's."""
         if not request.binary or is_system(request.name) or is_driver(request.name):
             return
         if path.resolve().is_relative_to(self._home.resolve()) and not identify(path.name):
             self.own[path] = request.binary
         module = Module(path, request.binary.linkage, request.search, request.wanted_by)
-        self._later(request.optional, partial(self._follow, module, request.binary, request.optional))
+        self._enqueue(request.optional, partial(self._follow, module, request.binary, request.optional))
+
+
+def _is_probe(name: str, binary: Binary) -> bool:
+    """Whether a binary that loads this library by name can also work without it."""
+    if matches(name, package_rules().probes):
+        return True
+    # A static CUDA runtime names the driver even in a build that can also work on the CPU.
+    return is_driver(name) and name in binary.by_name

@@ -1,4 +1,7 @@
-"""The rules for logs, compiled: those in `log_rules/`, and each target's. docs/compatibility.md has their form."""
+"""Loads and compiles the log rules: those in `log_rules/`, and each target's.
+
+docs/compatibility.md describes their format.
+"""
 
 import os
 from collections.abc import Iterable
@@ -16,21 +19,23 @@ from matchforge.spec.model import validate
 from matchforge.spec.names import EXPLAIN_FILE, target_rule_files
 from matchforge.spec.target_rules import ExplainFile
 
-_FOLDER = Path(__file__).parent / "log_rules"
+_RULES_DIRECTORY = Path(__file__).parent / "log_rules"
 
 
 @dataclass(frozen=True, eq=False)
 class CompiledRule:
+    """A log rule, with its phrases expanded into RE2 patterns."""
+
     kind: str
     weight: int
     cause: str
     fix: str
     match: str
-    library: str | None
-    vetoed_by: str | None
-    needs: str | None
-    without: str | None
-    cleared_by: str | None
+    library: str | None  # picks the name out of the match, for `{name}` in the cause
+    vetoed_by: str | None  # `except`: must not be on the matching line
+    needs: str | None  # `with`: must be somewhere in the log
+    without: str | None  # must be nowhere in the log
+    cleared_by: str | None  # cancels the matches before it
 
 
 def rules() -> tuple[CompiledRule, ...]:
@@ -40,23 +45,24 @@ def rules() -> tuple[CompiledRule, ...]:
 
 @cache
 def _rules_in(target_files: tuple[Path, ...]) -> tuple[CompiledRule, ...]:
-    phrases = read_yaml(_FOLDER / "phrases.yaml").data
-    general = [path for path in sorted(_FOLDER.glob("*.yaml")) if path.stem != "phrases"]
+    phrases = read_yaml(_RULES_DIRECTORY / "phrases.yaml").data
+    general = [path for path in sorted(_RULES_DIRECTORY.glob("*.yaml")) if path.stem != "phrases"]
     found = []
     for path in (*general, *target_files):
         document = read_yaml(path)
-        is_a_teams = path in target_files and not path.is_relative_to(package_data("pipelines"))
-        if is_a_teams and document.data:
+        user_written = path in target_files and not path.is_relative_to(package_data("pipelines"))
+        if user_written and document.data:
             validate(ExplainFile, document)
         for number, entry in enumerate(document.data or ()):
-            rule = _rule(entry, phrases)
-            if is_a_teams:
+            rule = _parse_rule(entry, phrases)
+            if user_written:
                 _require_patterns(rule, document.where((number,)))
             found.append(rule)
     return tuple(found)
 
 
 def _require_patterns(rule: CompiledRule, where: str) -> None:
+    """Raise UsageError if a rule has nothing to match, or a pattern that RE2 rejects."""
     if not rule.match:
         raise UsageError(f"{where}: this rule would match every log.", "Give it `match` or `library`.")
     for pattern in filter(None, (rule.match, rule.vetoed_by, rule.needs, rule.without, rule.cleared_by)):
@@ -67,7 +73,7 @@ def _require_patterns(rule: CompiledRule, where: str) -> None:
             raise UsageError(f"{where}: cannot read a pattern: {problem}.", "Write it as RE2 does.") from None
 
 
-def _rule(entry: dict[str, Any], phrases: dict[str, Any]) -> CompiledRule:
+def _parse_rule(entry: dict[str, Any], phrases: dict[str, Any]) -> CompiledRule:
     def pattern(key: str) -> str | None:
         return _expand(entry[key], phrases) if entry.get(key) else None
 
@@ -90,6 +96,7 @@ def _rule(entry: dict[str, Any], phrases: dict[str, Any]) -> CompiledRule:
 
 
 def _expand(patterns: str | list[str], phrases: dict[str, Any]) -> str:
+    """Join alternatives into one pattern, expand each `<phrase>`, and let spaces match any white space."""
     text = patterns if isinstance(patterns, str) else "|".join(patterns)
     for name, phrase in phrases.items():
         if f"<{name}>" in text:
@@ -102,17 +109,18 @@ def _options() -> Any:
     options.case_sensitive = False
     options.never_capture = True
     options.log_errors = False
-    options.max_mem = 32 << 20  # the automaton's states; past this it starts afresh
+    options.max_mem = 32 << 20  # for the DFA's states; past this RE2 clears them
     return options
 
 
 @cache
 def compiled(pattern: str) -> Any:
+    """Compile a pattern for bytes, multi-line and ignoring case."""
     return re2.compile(f"(?m){pattern}".encode(), _options())
 
 
 class Patterns:
-    """Tells in one pass which of many patterns a block holds."""
+    """Finds in one pass which of many patterns occur in a block."""
 
     def __init__(self, patterns: Iterable[str | None]) -> None:
         self._patterns = list(dict.fromkeys(filter(None, patterns)))
@@ -122,14 +130,18 @@ class Patterns:
         self._set.Compile()
 
     def present(self, block: bytes) -> set[str]:
+        """The patterns that occur in the block."""
         return {self._patterns[index] for index in self._set.Match(block) or ()}
 
 
 def all_patterns() -> Patterns:
-    """All that any rule looks for."""
+    """Every pattern that any rule searches the whole log for."""
     return _patterns_of(rules())
 
 
 @cache
 def _patterns_of(known: tuple[CompiledRule, ...]) -> Patterns:
-    return Patterns(one for rule in known for one in (rule.match, rule.needs, rule.without, rule.cleared_by))
+    patterns: list[str | None] = []
+    for rule in known:
+        patterns += [rule.match, rule.needs, rule.without, rule.cleared_by]
+    return Patterns(patterns)

@@ -10,13 +10,16 @@ from matchforge.errors import UsageError
 BLOCK = 1 << 20
 OVERLAP = 4096  # of a line longer than a block, this much is seen twice, so that no message is cut in two
 
-_COLOUR = re.compile(rb"\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B)")
+_COLOR_CODE = re.compile(rb"\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B)")
 _NO_BREAK_SPACE = "\xa0".encode()
 _PLAIN_RUN = re.compile(rb"(?s).*([\0\t\n\r -~]{12})")  # the last twelve bytes of ASCII, in any width
 
 
 def blocks(stream: BinaryIO, encoding: str = "") -> Iterator[bytes]:
-    """Whole lines, where they fit in a block, without colour codes. With no `encoding`, it is guessed."""
+    """Yield the log in blocks without color codes, split at line ends where possible.
+
+    With no `encoding`, it is guessed.
+    """
     rest = b""
     for chunk in _as_utf8(stream, encoding):
         data = rest + chunk
@@ -24,17 +27,27 @@ def blocks(stream: BinaryIO, encoding: str = "") -> Iterator[bytes]:
             rest = data
             continue
         end = data.rfind(b"\n") + 1
-        yield _clean(data[:end] if end else data)
-        rest = data[end:] if end else data[-OVERLAP:]
+        if end:
+            yield _clean(data[:end])
+            rest = data[end:]
+        else:
+            yield _clean(data)
+            rest = data[-OVERLAP:]
     if rest:
         yield _clean(rest)
 
 
 def _clean(block: bytes) -> bytes:
     # `>>` in PowerShell 5 appends UTF-16 to a narrow file; without its zeros, the ASCII in it is readable.
-    block = block.replace(b"\0", b"") if b"\0" in block else block
-    block = _COLOUR.sub(b"", block) if b"\x1b" in block else block
-    return block if block.isascii() else block.replace(_NO_BREAK_SPACE, b" ")  # from a web page or an email
+    """Remove NUL bytes and color codes, and turn no-break spaces into plain ones."""
+    # `>>` in PowerShell 5 appends UTF-16 to an 8-bit file; without its zeros, the ASCII in it is readable.
+    if b"\0" in block:
+        block = block.replace(b"\0", b"")
+    if b"\x1b" in block:
+        block = _COLOR_CODE.sub(b"", block)
+    if not block.isascii():
+        block = block.replace(_NO_BREAK_SPACE, b" ")  # pasted from a web page or an email
+    return block
 
 
 def _as_utf8(stream: BinaryIO, encoding: str) -> Iterator[bytes]:
@@ -54,7 +67,10 @@ def _as_utf8(stream: BinaryIO, encoding: str) -> Iterator[bytes]:
 def _guess_encoding(sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    if len(sample) == BLOCK and (run := _PLAIN_RUN.match(sample)):
-        sample = sample[: run.start(1) // 4 * 4 + 8]  # A sample that ends inside a character fits nothing.
+    # A sample that ends inside a character fits no encoding. Cut a full block inside a run of ASCII,
+    # at a multiple of four bytes, which is also a character boundary in UTF-16 and UTF-32.
+    ascii_run = _PLAIN_RUN.match(sample) if len(sample) == BLOCK else None
+    if ascii_run:
+        sample = sample[: ascii_run.start(1) // 4 * 4 + 8]
     best = from_bytes(sample).best()
     return best.encoding if best and best.encoding != "ascii" else "utf-8"

@@ -1,4 +1,4 @@
-"""Why a package or a library would fail to load."""
+"""Finds why a package or a library would fail to load, or to run on this GPU."""
 
 import csv
 import re
@@ -28,6 +28,8 @@ _EXTENSION = re.compile(r".*\.(pyd|(cpython-[^.]+|abi3)\.so)", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Subject:
+    """The package or single library to diagnose, with the files to open first."""
+
     home: Path
     files: list[Path]
     habits: LoaderHints
@@ -36,41 +38,53 @@ class Subject:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """The libraries that a package asks for, and the faults found."""
+
     requests: list[LoadRequest]
     faults: list[Fault]
 
 
 def diagnose_package(host: Host, machine: Machine, name: str) -> Diagnosis:
-    """`name` is what Python imports, or the path of a library."""
+    """Simulate loading a package and report its faults. `name` is an import name or a path."""
     subject = _locate(host, name)
-    walk = _walk(host, subject)
-    own = [binary for binary in walk.own.values() if binary]
+    loader = _simulate_loading(host, subject)
+    own = [binary for binary in loader.own.values() if binary]
     cuda = needs.majors(Contents(name, binaries=own)).cuda
-    adviser = LoadExplainer(
-        host, subject.habits, inventory.library_directories(host, machine.cuda_toolkits), cuda
-    )
+    directories = inventory.library_directories(host, machine.cuda_toolkits)
+    explainer = LoadExplainer(host, subject.habits, directories, cuda)
+    # Keep one fault for each kind and library. Required requests come first, so an error beats a warning.
     by_library: dict[tuple[str, str], Fault] = {}
-    for request in sorted(walk.requests, key=lambda request: request.optional):
-        for fault in adviser.faults(request):
+    for request in sorted(loader.requests, key=lambda request: request.optional):
+        for fault in explainer.faults(request):
             by_library.setdefault((fault.kind, request.name.lower()), fault)
-    faults = [*_own_files(host, subject, walk), *by_library.values(), *_fit(machine, name, own, cuda)]
-    return Diagnosis(walk.requests, faults)
+    faults = [
+        *_own_file_faults(host, subject, loader),
+        *by_library.values(),
+        *_gpu_faults(machine, name, own, cuda),
+    ]
+    return Diagnosis(loader.requests, faults)
 
 
 def _locate(host: Host, name: str) -> Subject:
+    """Resolve an import name, a project name, or the path of a library or a directory."""
     importable = name.replace("-", "_") if re.fullmatch(r"[\w-]+", name) else None
     packages = package_rules().packages
-    importable = next((key for key, habits in packages.items() if name in habits.projects), importable)
-    if importable and (homes := [path for path in host.python.find(importable) if path.is_dir()]):
-        return _package(homes[0], packages.get(importable, LoaderHints()))
+    for import_name, hints in packages.items():
+        if name in hints.projects:
+            importable = import_name
+            break
+    if importable:
+        homes = [path for path in host.python.find(importable) if path.is_dir()]
+        if homes:
+            return _package_subject(homes[0], packages.get(importable, LoaderHints()))
     path = Path(name).absolute()
     if path.is_file():
-        optional = tuple(pattern for habits in packages.values() for pattern in habits.optional)
-        return Subject(
-            path.parent, [path], LoaderHints(optional=() if matches(path.name, optional) else optional), False
-        )
+        optional = tuple(pattern for hints in packages.values() for pattern in hints.optional)
+        if matches(path.name, optional):  # A library that the user asks about is not optional.
+            optional = ()
+        return Subject(path.parent, [path], LoaderHints(optional=optional), is_package=False)
     if path.is_dir():
-        return _package(path, packages.get(path.name, LoaderHints()))
+        return _package_subject(path, packages.get(path.name, LoaderHints()))
     if importable:
         raise PrerequisiteError(
             f"{name} is not installed for {host.python.executable}.",
@@ -81,55 +95,68 @@ def _locate(host: Host, name: str) -> Subject:
     )
 
 
-def _package(home: Path, habits: LoaderHints) -> Subject:
+def _package_subject(home: Path, hints: LoaderHints) -> Subject:
     files = [path for _, path in walk_files(home) if _BINARY.fullmatch(path.name) and path.is_file()]
-    files = distinct(path for path in files if matches(path.name, habits.start))
+    files = distinct(path for path in files if matches(path.name, hints.start))
     if not files:
         raise UsageError(f"{home} holds no library or extension module.", "Name the package that holds them.")
-    return Subject(home, sorted(files, key=lambda path: not _EXTENSION.fullmatch(path.name)), habits, True)
+    extensions_first = sorted(files, key=lambda path: not _EXTENSION.fullmatch(path.name))
+    return Subject(home, extensions_first, hints, is_package=True)
 
 
-def _walk(host: Host, subject: Subject) -> Loader:
-    first = next(filter(None, (read_library(path, gpu=False) for path in subject.files)), None)
+def _simulate_loading(host: Host, subject: Subject) -> Loader:
+    """Run the loader of the OS that the subject was built for."""
+    first = _first_readable(subject.files)
     if not (first or subject.is_package):
         raise UsageError(
             f"{subject.files[0]} is not a whole PE or ELF file.", "Check the path, or copy it again."
         )
     how: Opening = "python" if _BINARY.fullmatch(subject.files[0].name) else "program"
     os = first.linkage.os if first else host.os
-    prepared = loader_setup(host, os, subject.home, subject.habits)
-    order = _windows_order(host, subject, prepared, how) if os == "windows" else _linux_order(host, how)
-    walk = Loader(host, order, subject.habits, prepared.preloaded)
-    walk.run(subject.home, subject.files, how)
-    return walk
+    setup = loader_setup(host, os, subject.home, subject.habits)
+    order = _windows_order(host, subject, setup, how) if os == "windows" else _linux_order(host, how)
+    loader = Loader(host, order, subject.habits, setup.preloaded)
+    loader.run(subject.home, subject.files, how)
+    return loader
 
 
-def _windows_order(host: Host, subject: Subject, prepared: LoaderSetup, how: Opening) -> SearchOrder:
+def _first_readable(files: list[Path]) -> Binary | None:
+    for path in files:
+        binary = read_library(path, gpu=False)
+        if binary:
+            return binary
+    return None
+
+
+def _windows_order(host: Host, subject: Subject, setup: LoaderSetup, how: Opening) -> SearchOrder:
     program = subject.home if how == "program" else host.python.base_prefix
-    return WindowsOrder(host, program, prepared.added, (*prepared.on_path, *host.folders("PATH")))
+    return WindowsOrder(host, program, setup.added, (*setup.on_path, *host.folders("PATH")))
 
 
 def _linux_order(host: Host, how: Opening) -> SearchOrder:
     python = host.python.executable.resolve()
     binary = read_library(python, gpu=False) if how == "python" else None
-    return LinuxOrder(host, Module(python, binary.linkage, Search((), None)) if binary else None)
+    program = Module(python, binary.linkage, Search((), None)) if binary else None
+    return LinuxOrder(host, program)
 
 
-def _own_files(host: Host, subject: Subject, walk: Loader) -> Iterator[Fault]:
+def _own_file_faults(host: Host, subject: Subject, loader: Loader) -> Iterator[Fault]:
+    """Report the package's own binaries that are missing, damaged or for another CPU."""
     fix = "Install the package again."
-    for path in _recorded(subject.home) if subject.is_package else ():
-        if not path.exists():
-            yield Fault("missing-library", "error", f"{path} was installed, and is gone.", fix, path.name)
-    for path, binary in walk.own.items():
+    if subject.is_package:
+        for path in _recorded_binaries(subject.home):
+            if not path.exists():
+                yield Fault("missing-library", "error", f"{path} was installed, and is gone.", fix, path.name)
+    for path, binary in loader.own.items():
         if not binary:
-            yield Fault("damaged-library", "error", f"{path} is damaged, or no library.", fix, path.name)
+            yield Fault("damaged-library", "error", f"{path} is damaged or not a library.", fix, path.name)
         elif _EXTENSION.fullmatch(path.name) and binary.linkage.cpu != host.python.cpu:
             cause = f"{path.name} is for {binary.linkage.cpu}, and this Python is for {host.python.cpu}."
             yield Fault("wrong-cpu", "error", cause, "Use a Python and a package for one CPU.", path.name)
 
 
-def _recorded(home: Path) -> Iterator[Path]:
-    """The binaries that pip put into a package. Uninstalling a rival project takes them away."""
+def _recorded_binaries(home: Path) -> Iterator[Path]:
+    """The binaries that pip installed in a package. Uninstalling a conflicting project deletes them."""
     for record in home.parent.glob("*.dist-info/RECORD"):
         lines = record.read_text("utf-8", "replace").splitlines()
         for row in csv.reader(line for line in lines if line.startswith(f"{home.name}/")):
@@ -137,22 +164,30 @@ def _recorded(home: Path) -> Iterator[Path]:
                 yield home.parent / row[0]
 
 
-def _fit(machine: Machine, name: str, own: list[Binary], cuda: str | None) -> Iterator[Fault]:
-    """It may load, and still not run on this GPU."""
+def _gpu_faults(machine: Machine, name: str, own: list[Binary], cuda: str | None) -> Iterator[Fault]:
+    """Report a package that may load but does not use, or cannot run on, this machine's GPUs."""
     contents = Contents(name, binaries=own)
-    if machine.gpus and not (
-        needs.clues(contents, "cuda") or any(map(is_driver, needs.outside_libraries(contents)))
-    ):
+    if machine.gpus and not _uses_cuda(contents):
         fix = "To use the GPU, install a GPU build of it."
         yield Fault("cpu-only-package", "warning", f"{name} does not use CUDA.", fix)
     release = next((dotted(binary.gpu.release) for binary in own if binary.gpu.release), cuda)
     sass = in_order(arch for binary in own for arch in binary.gpu.sass)
     ptx = in_order(arch for binary in own for arch in binary.gpu.ptx)
-    for gpu in {gpu.arch: gpu for gpu in machine.gpus}.values():
+    gpu_by_arch = {gpu.arch: gpu for gpu in machine.gpus}
+    for gpu in gpu_by_arch.values():
         problem = find_gpu_problem(
             os=machine.os, cuda=release, sass=sass, ptx=ptx, driver=machine.driver, gpu_arch=gpu.arch
         )
-        if problem:
-            kind = "driver-too-old" if problem.needs_newer_driver else "no-kernel-image"
-            fix = "Update the driver." if kind == "driver-too-old" else f"Get a build for --arch {gpu.arch}."
-            yield Fault(kind, "error", f"{name} cannot run on the {gpu.name}: {problem.reason}.", fix)
+        if not problem:
+            continue
+        cause = f"{name} cannot run on the {gpu.name}: {problem.reason}."
+        if problem.needs_newer_driver:
+            yield Fault("driver-too-old", "error", cause, "Update the driver.")
+        else:
+            yield Fault("no-kernel-image", "error", cause, f"Get a build for --arch {gpu.arch}.")
+
+
+def _uses_cuda(contents: Contents) -> bool:
+    if needs.clues(contents, "cuda"):
+        return True
+    return any(is_driver(library) for library in needs.outside_libraries(contents))

@@ -1,4 +1,4 @@
-"""What `doctor` knows about particular packages, and the form of what it finds."""
+"""The rules that `doctor` has for particular packages, and the `Fault` that its checks report."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -17,6 +17,8 @@ Severity = Literal["error", "warning"]
 
 @dataclass(frozen=True)
 class Fault:
+    """One problem that `doctor` found, with its cause and fix."""
+
     kind: str
     severity: Severity
     cause: str
@@ -37,22 +39,33 @@ class LoaderHints(Model):
     preload: str = ""
 
     def composed_names(self, os: str, cuda: tuple[int, ...]) -> tuple[str, ...]:
-        rows = self.loads.get(os, {}).items() if cuda else ()
-        return next((names for releases, names in rows if Span.of(cuda).within(spans(releases))), ())
+        """The library names that the package builds at run time, for this OS and CUDA version."""
+        if not cuda:
+            return ()
+        for releases, names in self.loads.get(os, {}).items():
+            if Span.of(cuda).within(spans(releases)):
+                return names
+        return ()
 
 
 class Zlib(Model):
+    """The zlib DLL, and the range of cuDNN releases that load it."""
+
     library: str
     cudnn: str
 
     def needed_by(self, cudnn: str | None) -> bool:
-        """True also for a bare major, some of whose releases need it."""
-        return bool(cudnn) and Span.of(numbers(cudnn or "")).within(spans(self.cudnn)) is not False
+        """Whether this cuDNN may load zlib. A bare major counts if some of its releases do."""
+        if not cudnn:
+            return False
+        return Span.of(numbers(cudnn)).within(spans(self.cudnn)) is not False
 
 
 class PackageRules(Model):
+    """The loader hints of each package, and the rules that apply to all packages."""
+
     packages: dict[str, LoaderHints]
-    probes: tuple[str, ...]
+    probes: tuple[str, ...]  # libraries whose absence is only a warning
     zlib: Zlib
 
 
@@ -61,12 +74,12 @@ class _DoctorFile(RootModel[dict[str, LoaderHints]]):
 
 
 def package_rules() -> PackageRules:
-    """The general hints, with those of each target."""
-    return _knowledge_in(tuple(target_rule_files(DOCTOR_FILE)))
+    """The rules in data/packages.yaml, plus the loader hints of each target."""
+    return _load_rules(tuple(target_rule_files(DOCTOR_FILE)))
 
 
 @cache
-def _knowledge_in(target_files: tuple[Path, ...]) -> PackageRules:
+def _load_rules(target_files: tuple[Path, ...]) -> PackageRules:
     general = validate(PackageRules, read_yaml(Path(__file__).with_name("data") / "packages.yaml"))
     packages = dict(general.packages)
     for document in map(read_yaml, target_files):

@@ -1,6 +1,6 @@
 """Where each loader looks for a library, in its own order.
 
-Sources: Microsoft's "Dynamic-link library search order", and ld.so(8). Tests hold both to the real loaders.
+Sources: Microsoft's "Dynamic-link library search order", and ld.so(8). Tests compare with the real loaders.
 """
 
 from collections.abc import Iterator
@@ -18,6 +18,8 @@ Opening = Literal["python", "path", "program"]
 
 
 class Search(NamedTuple):
+    """The directories in which the loader looks for a library, in order."""
+
     folders: tuple[Path, ...]
     variable: str | None  # the environment variable that adds to it; None where only Python code can
 
@@ -33,18 +35,27 @@ class Module:
 
 
 class SearchOrder(Protocol):
-    def opening(self, path: Path, how: Opening) -> Search: ...
+    """The search rules of one OS's loader."""
 
-    def for_imports(self, module: Module) -> Search: ...
+    def opening(self, path: Path, how: Opening) -> Search:
+        """The search that is in effect when a file is opened by its path."""
 
-    def for_names(self, module: Module) -> Search: ...
+    def for_imports(self, module: Module) -> Search:
+        """The search for the libraries that a module imports."""
 
-    def candidates(self, name: str, search: Search) -> list[Path]: ...
+    def for_names(self, module: Module) -> Search:
+        """The search for the libraries that a module delay-loads, or loads by name at run time."""
+
+    def candidates(self, name: str, search: Search) -> list[Path]:
+        """Each file of that name, in the order in which the loader would try them."""
 
 
 @dataclass(frozen=True)
 class WindowsOrder:
-    """The call that opens a DLL fixes the search for all that it imports, however deep."""
+    """The DLL search order of Windows.
+
+    The call that opens a DLL sets the search for all that it imports, however deep.
+    """
 
     host: Host
     program_folder: Path  # in a virtual environment, still the base interpreter's
@@ -52,7 +63,9 @@ class WindowsOrder:
     path: tuple[Path, ...]
 
     def opening(self, path: Path, how: Opening) -> Search:
-        if how == "python" and numbers(self.host.python.version) >= (3, 8) or self._from_the_store:
+        # From 3.8 on, Python opens extension modules without searching PATH.
+        ignores_path = how == "python" and numbers(self.host.python.version) >= (3, 8)
+        if ignores_path or self._is_store_app:
             return self._safe(path.parent)
         return self._classic(path.parent)
 
@@ -60,27 +73,30 @@ class WindowsOrder:
         return module.search
 
     def for_names(self, module: Module) -> Search:
-        return self._safe() if self._from_the_store else self._classic(self.program_folder)
+        return self._safe() if self._is_store_app else self._classic(self.program_folder)
 
     def candidates(self, name: str, search: Search) -> list[Path]:
         return self.host.copies(name, search.folders)
 
     @property
-    def _from_the_store(self) -> bool:
-        """A packaged app never searches PATH."""
+    def _is_store_app(self) -> bool:
+        """Whether the program is a Microsoft Store app, which never searches PATH."""
         return "WindowsApps" in self.program_folder.parts
 
     def _safe(self, *own: Path) -> Search:
+        """The search that leaves out PATH and the working directory."""
         return Search((*own, self.program_folder, *self.added, self.host.system32), None)
 
     def _classic(self, first: Path) -> Search:
-        """os.add_dll_directory has no effect here."""
+        """The standard search, on which os.add_dll_directory has no effect."""
         system = self.host.system32, self.host.windows / "System", self.host.windows
         return Search((first, *system, Path.cwd(), *self.path), "PATH")
 
 
 @dataclass(frozen=True)
 class LinuxOrder:
+    """The search order of ld.so: RPATH, LD_LIBRARY_PATH, RUNPATH, its cache, then the defaults."""
+
     host: Host
     program: Module | None  # its RPATH serves every library that has no RUNPATH
 
@@ -97,9 +113,9 @@ class LinuxOrder:
 
     def candidates(self, name: str, search: Search) -> list[Path]:
         cached = [path for path in self.host.linker_cache.get(name, ()) if path.exists()]
-        return distinct(
-            [*self.host.copies(name, search.folders), *cached, *self.host.copies(name, self._defaults)]
-        )
+        searched = self.host.copies(name, search.folders)
+        defaults = self.host.copies(name, self._defaults)
+        return distinct([*searched, *cached, *defaults])
 
     @cached_property
     def _defaults(self) -> list[Path]:
@@ -107,12 +123,19 @@ class LinuxOrder:
         return [Path(top, below) for below in (f"lib/{triplet}", "lib64", "lib") for top in ("/", "/usr")]
 
     def _rpaths(self, module: Module | None) -> Iterator[Path]:
+        """The RPATH of a module, of each module that led to it, and last of the program."""
         while module:
             if not module.linkage.runpath:
                 yield from _expand(module, module.linkage.rpath)
-            module = module.parent or (self.program if module is not self.program else None)
+            if module.parent:
+                module = module.parent
+            elif module is self.program:
+                return
+            else:
+                module = self.program
 
 
 def _expand(module: Module, entries: tuple[str, ...]) -> list[Path]:
+    """Replace $ORIGIN in RPATH or RUNPATH entries with the module's directory."""
     origin = str(module.path.parent)
     return [Path(entry.replace("${ORIGIN}", origin).replace("$ORIGIN", origin)) for entry in entries]

@@ -16,19 +16,16 @@ ROOTS = {"linux": "/opt/matchforge", "windows": "C:/matchforge"}
 
 @dataclass(frozen=True)
 class ImageContents:
+    """The components of a toolchain that go into an image, in the order of their layers."""
+
     toolchain: Loaded[Toolchain]
     components: tuple[LockedComponent, ...]
 
     @classmethod
     def of(cls, toolchain: Loaded[Toolchain], components: Iterable[LockedComponent]) -> "ImageContents":
-        """MSVC, the slowest to install, comes first. Pythons, in which builds differ, come last."""
-        unique = {component.folder: component for component in components}.values()
-        return cls(
-            toolchain,
-            tuple(
-                sorted(unique, key=lambda c: (not c.spec.visual_studio, c.name != "msvc", c.name == PYTHON))
-            ),
-        )
+        """Drop duplicates from `components`, and put them in the order of their layers."""
+        by_directory = {component.folder: component for component in components}
+        return cls(toolchain, tuple(sorted(by_directory.values(), key=_layer_order)))
 
     @property
     def os(self) -> str:
@@ -36,8 +33,12 @@ class ImageContents:
 
     @property
     def name(self) -> str:
-        """The toolchain's name in the letters that Docker and AWS allow."""
-        plain = re.sub(r"[^a-z0-9]+", lambda m: "." if m[0] == "." else "-", self.toolchain.name.lower())
+        """The toolchain's name in the characters that Docker and AWS allow."""
+
+        def separator(match: re.Match[str]) -> str:
+            return "." if match[0] == "." else "-"
+
+        plain = re.sub(r"[^a-z0-9]+", separator, self.toolchain.name.lower())
         return plain.strip(".-") or "toolchain"
 
     @property
@@ -48,22 +49,35 @@ class ImageContents:
 def choose_contents(
     toolchain: Loaded[Toolchain], pythons: Collection[str] = (), uses: Collection[str] | None = None
 ) -> ImageContents:
-    """With no `pythons`, all of them; with `uses` None, the optional components that builds use."""
+    """Choose the components of a toolchain's image.
+
+    With no `pythons`, it holds all of them. With `uses` None, it holds the optional components that
+    builds use.
+    """
     spec = toolchain.spec
     if not spec.locked:
         raise UsageError(f"{toolchain.name} is not locked, so it has no image.", "Choose a locked toolchain.")
     optional = [name for name, component in spec.components.items() if component.optional]
-    if unknown := [name for name in uses or () if name not in optional]:
-        raise UsageError(
-            f"{toolchain.name} has no optional component '{unknown[0]}'.", did_you_mean(unknown[0], optional)
-        )
+    for name in uses or ():
+        if name not in optional:
+            raise UsageError(
+                f"{toolchain.name} has no optional component '{name}'.", did_you_mean(name, optional)
+            )
     series = [Version(python).series for python in pythons]
-    if absent := [python for python in series if python not in spec.pythons]:
-        raise IncompatibleError(
-            f"{toolchain.name} has no Python {absent[0]}.", f"Choose from {', '.join(spec.pythons)}."
-        )
+    for python in series:
+        if python not in spec.pythons:
+            raise IncompatibleError(
+                f"{toolchain.name} has no Python {python}.", f"Choose from {', '.join(spec.pythons)}."
+            )
     if uses is None:  # 7-Zip comes with what needs it, and GNU patch only on request.
         uses = [name for name in optional if name not in (SEVEN_ZIP, "patch")]
     with locating_errors(toolchain):
-        each = (locked_components(toolchain, python, uses) for python in series or spec.pythons)
-        return ImageContents.of(toolchain, (component for components in each for component in components))
+        components: list[LockedComponent] = []
+        for python in series or spec.pythons:
+            components += locked_components(toolchain, python, uses)
+        return ImageContents.of(toolchain, components)
+
+
+def _layer_order(component: LockedComponent) -> tuple[bool, bool, bool]:
+    """Sort key. MSVC, the slowest to install, comes first. Pythons, in which builds differ, come last."""
+    return (not component.spec.visual_studio, component.name != "msvc", component.name == PYTHON)

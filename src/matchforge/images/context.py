@@ -1,7 +1,10 @@
-"""The archive that the engine builds from. Every input comes verified from the cache, so no mirror's
-URL or password reaches an image."""
+"""Makes the build context: the tar archive from which the Docker engine builds an image.
+
+Every input comes verified from the cache, so no mirror's URL or password reaches an image.
+"""
 
 import io
+import stat
 import tarfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -22,7 +25,7 @@ from matchforge.toolchain.install import lay_out
 
 @contextmanager
 def build_context(image: DockerImage, local: Mapping[Input, Path], offline: bool) -> Iterator[IO[bytes]]:
-    """`local` holds inputs that the user gave as a path."""
+    """Yield an image's build context as an open file. `local` holds inputs that the user gave as a path."""
     windows = image.contents.os == "windows"
     if not windows and HOST_OS != "linux":
         raise PrerequisiteError(
@@ -38,37 +41,42 @@ def build_context(image: DockerImage, local: Mapping[Input, Path], offline: bool
                 _add_text(archive, name, text)
             if windows:
                 for name, entry in provision.input_paths(image.layers).items():
-                    archive.add(paths[entry], name, filter=_neutral)
+                    archive.add(paths[entry], name, filter=_normalize)
             else:
-                _add_folders(archive, image, paths)
+                _add_components(archive, image, paths)
         stream.seek(0)
         yield stream
 
 
-def _add_folders(archive: tarfile.TarFile, image: DockerImage, paths: Mapping[Input, Path]) -> None:
+def _add_components(archive: tarfile.TarFile, image: DockerImage, paths: Mapping[Input, Path]) -> None:
+    """Install each component in a temporary directory, and add that to the archive."""
     for component in image.layers:
         draft = cache_dir() / "partial" / f"image-{component.folder}"
         with locked(draft, f"adding {component.name} to an image"):
             remove(draft)
             try:
-                lay_out(component, paths, draft, f"{ROOTS['linux']}/tools/{component.folder}")
-                # It names this machine's cache, and would spoil the layer cache.
+                lay_out(component, paths, draft, final_prefix=f"{ROOTS['linux']}/tools/{component.folder}")
+                # conda's records name this machine's cache, and would defeat the layer cache.
                 remove(draft / "conda-meta")
-                archive.inodes.clear()  # type: ignore[attr-defined]  # No hard link may lead to another layer.
-                archive.add(draft, f"tools/{component.folder}", filter=_neutral)
+                # No hard link may lead to another layer.
+                archive.inodes.clear()  # type: ignore[attr-defined]
+                archive.add(draft, f"tools/{component.folder}", filter=_normalize)
             finally:
                 remove(draft)
 
 
 def _add_text(archive: tarfile.TarFile, name: str, text: str) -> None:
+    content = text.encode()
     member = tarfile.TarInfo(name)
-    member.size = len(content := text.encode())
+    member.size = len(content)
     archive.addfile(member, io.BytesIO(content))
 
 
-def _neutral(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    """Readable by any user, and the same whoever builds it, under whatever umask."""
-    mode = 0o755 if member.isdir() or member.mode & 0o100 else 0o644
-    member.mode, member.mtime = mode, int(member.mtime)
-    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+def _normalize(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    """Make a member readable by any user, and the same whoever builds it, under whatever umask."""
+    executable = member.isdir() or member.mode & stat.S_IXUSR
+    member.mode = 0o755 if executable else 0o644
+    member.mtime = int(member.mtime)
+    member.uid = member.gid = 0
+    member.uname = member.gname = ""
     return member

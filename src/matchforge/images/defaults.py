@@ -1,4 +1,4 @@
-"""`pipelines/images/images.yaml`: what images hold besides the toolchain."""
+"""Loads the image defaults, `pipelines/images/images.yaml`: what images hold besides the toolchain."""
 
 from functools import reduce
 from typing import Literal
@@ -20,12 +20,20 @@ class Probe(Model):
 
 
 class ImageDefaults(Model):
+    """The base image for each OS, the CI runner's download, and the version probe of each component."""
+
     base: dict[Literal["linux", "windows"], str]
     runner: Input
     probes: dict[Name, Probe] = {}
 
 
 def load_defaults() -> ImageDefaults:
-    paths = (directory / "images" / "images.yaml" for directory in reversed(pipeline_directories()))
-    documents = (read_yaml(path) for path in paths if path.is_file())
-    return validate(ImageDefaults, reduce(overlay, (found for found in documents if found.data is not None)))
+    """Merge the `images.yaml` of every pipeline directory. An earlier directory wins."""
+    documents = []
+    for directory in reversed(pipeline_directories()):
+        path = directory / "images" / "images.yaml"
+        if path.is_file():
+            document = read_yaml(path)
+            if document.data is not None:
+                documents.append(document)
+    return validate(ImageDefaults, reduce(overlay, documents))

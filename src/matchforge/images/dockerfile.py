@@ -14,14 +14,14 @@ from matchforge.spec.settings import load_settings
 from matchforge.toolchain.components import LockedComponent
 
 COMPONENTS_LABEL = "matchforge.components"
-_PART = r"[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*"
-REPOSITORY = rf"{_PART}(?::\d+)?(?:/{_PART})*"
+_NAME_SEGMENT = r"[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*"
+REPOSITORY = rf"{_NAME_SEGMENT}(?::\d+)?(?:/{_NAME_SEGMENT})*"
 _REFERENCE = re.compile(rf"{REPOSITORY}(?::\w[\w.-]{{0,127}})?(?:@sha256:[0-9a-f]{{64}})?", re.ASCII)
 
 
 @dataclass(frozen=True)
 class LocalImage:
-    """An image that the engine has, and its components' directories."""
+    """An image that the engine has, and the directory names of its components."""
 
     reference: str
     folders: frozenset[str]
@@ -29,12 +29,15 @@ class LocalImage:
 
 @dataclass(frozen=True)
 class DockerImage:
+    """A container image to build: a toolchain's components on top of a base image."""
+
     contents: ImageContents
     base: str
     parent: LocalImage | None = None  # an image on the same base that holds some of the components already
 
     @classmethod
     def on_base(cls, contents: ImageContents, base: str = "") -> "DockerImage":
+        """Put `contents` on `base`, or else on the base image that the settings or the defaults name."""
         bases = load_defaults().base | load_settings().images.base
         base = base or bases["windows" if contents.os == "windows" else "linux"]
         if not _REFERENCE.fullmatch(base):
@@ -44,12 +47,17 @@ class DockerImage:
     @property
     def layers(self) -> tuple[LockedComponent, ...]:
         """The components that this Dockerfile installs."""
-        held = self.parent.folders if self.parent else frozenset()
-        return tuple(component for component in self.contents.components if component.folder not in held)
+        inherited = self._parent_directories
+        return tuple(component for component in self.contents.components if component.folder not in inherited)
 
     @property
     def folders(self) -> frozenset[str]:
-        return self.contents.folders | (self.parent.folders if self.parent else frozenset())
+        """The directory names of all its components, including the parent's."""
+        return self.contents.folders | self._parent_directories
+
+    @property
+    def _parent_directories(self) -> frozenset[str]:
+        return self.parent.folders if self.parent else frozenset()
 
     @property
     def version(self) -> str:
@@ -60,11 +68,14 @@ class DockerImage:
         return f"matchforge/{self.contents.name}:{self.version}"
 
     def version_with(self, folders: frozenset[str]) -> str:
-        """A directory's name is the hash of its part of the lock, so this is the hash of all that is used."""
-        return hash_data([self._foundation, sorted(folders)])[:16]
+        """Return the version that this image would have with these component directories.
+
+        A directory's name holds the hash of its locked inputs, so the version covers all that is used.
+        """
+        return hash_data([self._base_and_scripts_hash, sorted(folders)])[:16]
 
     @cached_property
-    def _foundation(self) -> str:
+    def _base_and_scripts_hash(self) -> str:
         scripts = provision.scripts() if self.contents.os == "windows" else {}
         return hash_data([self.base, shipped_text("docker", self._template), scripts])
 
@@ -73,22 +84,26 @@ class DockerImage:
         return f"{self.contents.os}.Dockerfile.j2"
 
     def files(self, *, downloads: bool) -> dict[str, str]:
-        """With `downloads`, the scripts are told where the inputs are; otherwise those lie beside them."""
+        """Return the Dockerfile and the files beside it, by relative path.
+
+        With `downloads`, the scripts are given the inputs' URLs. Otherwise the inputs must be beside them.
+        """
         opener = provision.archive_opener(self.contents)
+        layers = self.layers
         dockerfile = render_template(
             "docker",
             self._template,
             base=self.parent.reference if self.parent else self.base,
             name=self.contents.name,
             root=ROOTS[self.contents.os],
-            installed=[component.folder for component in self.layers if component.spec.visual_studio],
-            unpacked=[component.folder for component in self.layers if component.private],
-            openers=[component.folder for component in self.layers if component is opener],
-            lacking_import_libraries=[found.folder for found in self.layers if found.spec.import_libraries],
+            installed=[layer.folder for layer in layers if layer.spec.visual_studio],
+            unpacked=[layer.folder for layer in layers if layer.private],
+            openers=[layer.folder for layer in layers if layer is opener],
+            lacking_import_libraries=[layer.folder for layer in layers if layer.spec.import_libraries],
             label=COMPONENTS_LABEL,
             folders=" ".join(sorted(self.folders)),
         )
         if self.contents.os != "windows":
             return {"Dockerfile": dockerfile}
-        manifests = provision.manifests(self.contents, self.layers, downloads=downloads)
+        manifests = provision.manifests(self.contents, layers, downloads=downloads)
         return {"Dockerfile": dockerfile, **provision.scripts(), **manifests}

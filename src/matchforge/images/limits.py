@@ -11,14 +11,18 @@ GIB = 1 << 30
 # From Server 2022 on, a host shares its kernel with older images back to that release.
 # Source: containerd/platforms, platform_windows_compat.go.
 _STABLE_KERNEL = 20348
-_LEAST_GIB = 2  # what Microsoft asks for to install Build Tools
+_MIN_MEMORY_GIB = 2  # what Microsoft asks for to install Build Tools
 
 
 def isolation(engine: Mapping[str, Any], image: Mapping[str, Any], settings: Images) -> str | None:
-    """Process isolation where the builds allow it: it is faster, and needs no Hyper-V."""
+    """Choose `process` or `hyperv` isolation for a Windows container. None for a Linux engine.
+
+    Process isolation is preferred where the Windows builds allow it: it is faster, and needs no Hyper-V.
+    """
     if engine["OSType"] != "windows":
         return None
-    host, guest = _build(engine.get("OSVersion") or engine["KernelVersion"]), _build(image["OsVersion"])
+    host = _build_number(engine.get("OSVersion") or engine["KernelVersion"])
+    guest = _build_number(image["OsVersion"])
     if guest > host:
         raise PrerequisiteError(
             f"The image is Windows build {guest}, and this host's build {host} cannot run a newer one.",
@@ -34,13 +38,14 @@ def isolation(engine: Mapping[str, Any], image: Mapping[str, Any], settings: Ima
 
 
 def memory_gib(engine: Mapping[str, Any], free_gib: float, settings: Images) -> int:
-    """Under Hyper-V a container that names no size gets 1 GB, so one is always named."""
+    """Choose a container's memory limit. Under Hyper-V, a container without one gets only 1 GB."""
     usable = min(engine["MemTotal"] / GIB, free_gib)
-    return settings.memory_gib or max(_LEAST_GIB, int(usable * 0.9))
+    return settings.memory_gib or max(_MIN_MEMORY_GIB, int(usable * 0.9))
 
 
-def _build(version: str) -> int:
-    """The number in `10.0.20348.2700`, or in the `10.0 20348 (...)` of an older engine."""
-    if found := re.match(r"\d+\.\d+[. ](\d+)", version):
-        return int(found[1])
+def _build_number(version: str) -> int:
+    """Return the 20348 in `10.0.20348.2700`, or in the `10.0 20348 (...)` of an older engine."""
+    match = re.match(r"\d+\.\d+[. ](\d+)", version)
+    if match:
+        return int(match[1])
     raise PrerequisiteError(f"Cannot read the Windows version {version!r}.", "Upgrade the Docker engine.")

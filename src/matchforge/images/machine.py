@@ -20,6 +20,8 @@ UPLOAD = "provision"
 
 @dataclass(frozen=True)
 class MachineImage:
+    """A Windows machine image: a toolchain's components, the CI runner and optionally a driver."""
+
     contents: ImageContents
     source: str
     driver: Input | None
@@ -37,6 +39,7 @@ class MachineImage:
 
     @cached_property
     def name(self) -> str:
+        """The toolchain's name, and a hash of all that the image installs."""
         extras = [entry.digest for entry in (self.driver, load_defaults().runner) if entry]
         version = hash_data([sorted(self.contents.folders), extras, self._scripts])[:16]
         return f"{self.contents.name}-{version}"
@@ -46,39 +49,41 @@ class MachineImage:
         return provision.scripts() | provision.scripts("scripts/machine")
 
     def files(self) -> dict[str, str]:
+        """Return the Packer template and the files that it uploads, by relative path."""
         values = {"name": self.name, "root": ROOTS["windows"], "result": RESULT, "upload": UPLOAD}
-        files = {
-            "source.pkr.hcl": render_template("packer", f"{self.source}.pkr.hcl.j2", **values),
-            "build.pkr.hcl": render_template(
-                "packer", "build.pkr.hcl.j2", source=self.source, driver=self.driver, **values
-            ),
-            **{f"{UPLOAD}/{name}": text for name, text in self.provisioning().items()},
-        }
+        source = render_template("packer", f"{self.source}.pkr.hcl.j2", **values)
+        build = render_template(
+            "packer", "build.pkr.hcl.j2", source=self.source, driver=self.driver, **values
+        )
+        files = {"source.pkr.hcl": source, "build.pkr.hcl": build}
+        for name, text in self.provisioning().items():
+            files[f"{UPLOAD}/{name}"] = text
         if self.source == "amazon-ebs":
             files[PLUGINS] = shipped_text("packer", PLUGINS)
-            files["user-data.txt"] = (
-                f"<powershell>\n{self._scripts['scripts/machine/Enable-WinRM.ps1']}</powershell>\n"
-            )
+            enable_winrm = self._scripts["scripts/machine/Enable-WinRM.ps1"]
+            files["user-data.txt"] = f"<powershell>\n{enable_winrm}</powershell>\n"
         return files
 
     def provisioning(self) -> dict[str, str]:
-        """All that a machine needs, whether Packer or a person runs it."""
+        """Return the scripts and manifests that set a machine up, whether Packer or a person runs them."""
         settings = load_settings()
         files = self._scripts | provision.manifests(self.contents, self.contents.components, downloads=True)
         for directory, entry in self._extras().items():
-            files[f"{directory}/input.json"] = provision.dumps(
-                {**provision.describe_component(entry, settings), "version": entry.version}
-            )
+            description = provision.describe_input(entry, settings)
+            files[f"{directory}/input.json"] = provision.dumps({**description, "version": entry.version})
         return files
 
     def carried(self) -> dict[str, Input]:
-        """The inputs that the machine cannot download, by their place in `provisioning`."""
-        places = provision.input_paths(self.contents.components)
-        places |= {
-            f"{directory}/{provision.input_path(entry)}": entry for directory, entry in self._extras().items()
-        }
+        """Return the inputs to upload, as the machine cannot download them, by their path in the upload."""
+        inputs = provision.input_paths(self.contents.components)
+        for directory, entry in self._extras().items():
+            inputs[f"{directory}/{provision.input_path(entry)}"] = entry
         settings = load_settings()
-        return {name: entry for name, entry in places.items() if not provision.urls(entry, settings)}
+        return {path: entry for path, entry in inputs.items() if not provision.urls(entry, settings)}
 
     def _extras(self) -> dict[str, Input]:
-        return {"runner": load_defaults().runner} | ({"driver": self.driver} if self.driver else {})
+        """Return the inputs that are not part of the toolchain, by their directory in the upload."""
+        extras = {"runner": load_defaults().runner}
+        if self.driver:
+            extras["driver"] = self.driver
+        return extras

@@ -26,7 +26,12 @@ from matchforge.toolchain.install import require_licenses
 logger = logging.getLogger(__name__)
 
 ImageResult = dict[str, object]
-_FLAGS = {"docker": ("base", "push", "offline"), "packer": ("source", "var", "driver"), "host": ("driver",)}
+_FLAGS_BY_KIND = {
+    "docker": ("base", "push", "offline"),
+    "packer": ("source", "var", "driver"),
+    "host": ("driver",),
+}
+_SLOW_UPLOAD_BYTES = 20 << 20
 
 
 @dataclass(frozen=True)
@@ -49,37 +54,43 @@ class ImageRequest:
 
 
 def make_image(order: ImageRequest) -> ImageResult:
+    """Render or build the image that the flags describe, and return what to report of it."""
     _check_flags(order)
-    uses = [name for name in _listed(order.uses) if name != "none"] if order.uses else None
-    contents = choose_contents(load_toolchain(order.toolchain), _listed(order.python), uses)
-    facts = {
+    uses = None
+    if order.uses:
+        uses = [name for name in _split_list(order.uses) if name != "none"]
+    contents = choose_contents(load_toolchain(order.toolchain), _split_list(order.python), uses)
+    summary = {
         "toolchain": order.toolchain,
         "kind": order.kind,
-        "components": [c.folder for c in contents.components],
+        "components": [component.folder for component in contents.components],
     }
     makers: dict[str, Callable[[ImageRequest, ImageContents], ImageResult]] = {
-        "docker": _docker,
-        "packer": _packer,
-        "host": _host,
+        "docker": _make_docker_image,
+        "packer": _make_packer_image,
+        "host": _make_host_scripts,
     }
-    return {**facts, **makers[order.kind](order, contents)}
+    return {**summary, **makers[order.kind](order, contents)}
 
 
-def _check_flags(order: ImageRequest) -> None:
-    if order.kind not in _FLAGS:
-        raise UsageError(f"There is no kind of image named '{order.kind}'.", did_you_mean(order.kind, _FLAGS))
-    for flag in (flag for flags in _FLAGS.values() for flag in flags):
-        if getattr(order, flag) and flag not in _FLAGS[order.kind]:
-            raise UsageError(f"--{flag} does not apply to --kind {order.kind}.", "Leave it out.")
-    if order.render and (order.push or order.var):
+def _check_flags(request: ImageRequest) -> None:
+    if request.kind not in _FLAGS_BY_KIND:
+        raise UsageError(
+            f"There is no kind of image named '{request.kind}'.", did_you_mean(request.kind, _FLAGS_BY_KIND)
+        )
+    for flags in _FLAGS_BY_KIND.values():
+        for flag in flags:
+            if getattr(request, flag) and flag not in _FLAGS_BY_KIND[request.kind]:
+                raise UsageError(f"--{flag} does not apply to --kind {request.kind}.", "Leave it out.")
+    if request.render and (request.push or request.var):
         raise UsageError("--render only writes files, so it takes no --push or --var.", "Leave one out.")
-    if order.kind == "host" and not order.render:
+    if request.kind == "host" and not request.render:
         raise UsageError(
             "--kind host writes scripts for you to run.", "Name their directory with --render DIR."
         )
 
 
-def _listed(text: str) -> list[str]:
+def _split_list(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
@@ -88,90 +99,100 @@ def _ensure_compatible(contents: ImageContents, driver: Input | None = None) -> 
     ensure(replace(versions, driver=driver.version if driver else None))
 
 
-def _docker(order: ImageRequest, contents: ImageContents) -> ImageResult:
+def _make_docker_image(request: ImageRequest, contents: ImageContents) -> ImageResult:
     _ensure_compatible(contents)
-    image = DockerImage.on_base(contents, order.base)
-    if order.render:
-        return {"image": image.tag, **_rendered(image.files(downloads=True), order.render)}
+    image = DockerImage.on_base(contents, request.base)
+    if request.render:
+        return {"image": image.tag, **_write_rendered(image.files(downloads=True), request.render)}
+    # These import the Docker SDK, which is slow to load and which --render does not need.
     from matchforge.images import engine, provider, registry
 
     settings = load_settings().images
-    if order.push:
+    if request.push:
         registry.ensure_pushable(image, settings)
-    supplier = provider.ImageProvider(engine.connect(contents.os), order.offline)
-    require_licenses(contents.components, order.accept_licenses)
-    origin = supplier.exactly(image)
-    pushed = registry.push(supplier.engine, image, settings) if order.push else None
+    image_provider = provider.ImageProvider(engine.connect(contents.os), request.offline)
+    require_licenses(contents.components, request.accept_licenses)
+    origin = image_provider.exactly(image)
+    pushed = registry.push(image_provider.engine, image, settings) if request.push else None
     return {"image": image.tag, "origin": origin, "pushed": pushed}
 
 
-def _host(order: ImageRequest, contents: ImageContents) -> ImageResult:
-    return _rendered(_machine_image(order, contents).provisioning(), order.render)
+def _make_host_scripts(request: ImageRequest, contents: ImageContents) -> ImageResult:
+    return _write_rendered(_machine_image(request, contents).provisioning(), request.render)
 
 
-def _packer(order: ImageRequest, contents: ImageContents) -> ImageResult:
-    flags, image = packer.variable_flags(order.var), _machine_image(order, contents)
-    if order.render:
-        return _rendered(image.files(), order.render)
+def _make_packer_image(request: ImageRequest, contents: ImageContents) -> ImageResult:
+    flags = packer.variable_flags(request.var)
+    image = _machine_image(request, contents)
+    if request.render:
+        return _write_rendered(image.files(), request.render)
     packer.find_packer()
-    require_licenses(contents.components, order.accept_licenses)
-    directory, records = cache_dir() / "images" / image.name, user_path(order.out) / "images"
+    require_licenses(contents.components, request.accept_licenses)
+    directory = cache_dir() / "images" / image.name
+    records = user_path(request.out) / "images"
     records.mkdir(parents=True, exist_ok=True)
     with locked(directory, f"making {image.name}"):
         remove(directory)
         try:
             write_files(image.files(), directory)
-            _add_carried(image, directory / UPLOAD)
-            made = packer.run_packer(directory, flags, records / f"{image.name}.log")
+            _add_uploaded_inputs(image, directory / UPLOAD)
+            artifact_id = packer.run_packer(directory, flags, records / f"{image.name}.log")
         finally:
             remove(directory)
-    return _record(image, made, records / f"{image.name}.json")
+    return _write_record(image, artifact_id, records / f"{image.name}.json")
 
 
-def _machine_image(order: ImageRequest, contents: ImageContents) -> MachineImage:
-    path = user_path(order.driver)
-    entry = (
-        driver.read_driver(path, order.toolchain) if order.driver else driver.locked_driver(order.toolchain)
-    )
-    image = MachineImage(contents, order.source or "amazon-ebs", entry)
+def _machine_image(request: ImageRequest, contents: ImageContents) -> MachineImage:
+    """Describe the machine image, and lock the driver if one was given and is compatible."""
+    path = user_path(request.driver)
+    if request.driver:
+        entry: Input | None = driver.read_driver(path, request.toolchain)
+    else:
+        entry = driver.locked_driver(request.toolchain)
+    image = MachineImage(contents, request.source or "amazon-ebs", entry)
     _ensure_compatible(contents, entry)
-    if entry and order.driver:
-        driver.lock_driver(entry, path, order.toolchain)
-    if not entry and contents.toolchain.spec.cuda and order.kind == "packer":
+    if entry and request.driver:
+        driver.lock_driver(entry, path, request.toolchain)
+    if not entry and contents.toolchain.spec.cuda and request.kind == "packer":
         logger.warning("no NVIDIA driver will be installed. Pass --driver FILE, unless the machine has one.")
     return image
 
 
-def _add_carried(image: MachineImage, directory: Path) -> None:
-    carried = image.carried()
-    paths = fetch(carried.values())
-    for name, entry in carried.items():
+def _add_uploaded_inputs(image: MachineImage, directory: Path) -> None:
+    """Copy the inputs that the machine cannot download into the directory that Packer uploads."""
+    inputs = image.carried()
+    paths = fetch(inputs.values())
+    for name, entry in inputs.items():
         (directory / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(paths[entry], directory / name)
-    if (size := sum(path.stat().st_size for path in paths.values())) > 20 << 20:
+    size = sum(path.stat().st_size for path in paths.values())
+    if size > _SLOW_UPLOAD_BYTES:
         logger.warning(
             f"{size >> 20} MiB go over WinRM, which can take hours. "
             "The machine downloads them itself from `mirrors.files`, if that is a URL with no password."
         )
 
 
-def _record(image: MachineImage, made: str, path: Path) -> ImageResult:
-    """The null builder makes no image, and Amazon's id is `region:ami`."""
-    region, _, ami = made.rpartition(":") if image.source == "amazon-ebs" else ("", "", "")
+def _write_record(image: MachineImage, artifact_id: str, path: Path) -> ImageResult:
+    """Write a JSON record of what Packer made, and return it with its path."""
+    region = ami = ""  # The `machine` source uses Packer's null builder, which makes no image.
+    if image.source == "amazon-ebs":
+        region, _, ami = artifact_id.rpartition(":")
     record: ImageResult = {
         "name": image.name,
         "source": image.source,
         "image": ami or None,
         "region": region or None,
-        "driver": image.driver and image.driver.version,
+        "driver": image.driver.version if image.driver else None,
         "components": sorted(image.contents.folders),
     }
     write_atomic(path, json.dumps({"format": 1, **record}, indent=1) + "\n")
     return {**record, "record": str(path)}
 
 
-def _rendered(files: dict[str, str], place: str) -> ImageResult:
-    directory = user_path(place)
+def _write_rendered(files: dict[str, str], destination: str) -> ImageResult:
+    """Write the files to the directory that --render names."""
+    directory = user_path(destination)
     # The scripts install every component that they find, so an earlier lock's must not stay.
     for pattern in ("components/*/component.json", "driver/input.json"):
         for old in [*directory.glob(pattern), *directory.glob(f"{UPLOAD}/{pattern}")]:

@@ -18,7 +18,7 @@ from matchforge.images.machine import PLUGINS, RESULT
 
 logger = logging.getLogger(__name__)
 
-# Ctrl-C goes to a console, and Packer has one of its own: a helper joins it to press the keys.
+# On Windows, Ctrl-C goes to a console, and Packer has its own. This script attaches to it and sends one.
 _PRESS_CTRL_C = (
     "import ctypes, sys; k = ctypes.windll.kernel32; k.FreeConsole(); "
     "k.AttachConsole(int(sys.argv[1])) or sys.exit(1); "
@@ -27,7 +27,9 @@ _PRESS_CTRL_C = (
 
 
 def find_packer() -> str:
-    if program := shutil.which("packer"):
+    """Return the path of the `packer` program, or raise."""
+    program = shutil.which("packer")
+    if program:
         return program
     raise PrerequisiteError(
         "Packer is not on PATH.", "Install Packer 1.9 or later, or only write its files with --render."
@@ -35,6 +37,7 @@ def find_packer() -> str:
 
 
 def variable_flags(variables: Sequence[str]) -> list[str]:
+    """Check the values of --var, and return them as Packer's flags."""
     for variable in variables:
         name, equals, _ = variable.partition("=")
         if not (name and equals):
@@ -47,53 +50,54 @@ def variable_flags(variables: Sequence[str]) -> list[str]:
 
 
 def run_packer(folder: Path, flags: Sequence[str], log: Path) -> str:
-    """Build the template in `folder`, and return what Packer calls the result."""
+    """Build the template in `folder`, and return Packer's artifact id."""
     packer = find_packer()
+    env = {**os.environ, "CHECKPOINT_DISABLE": "1", "PACKER_NO_COLOR": "1"}
 
     def run(action: str, *options: str) -> int:
-        with console.step(action), _stopping_gently():
-            return process.stream(
-                [packer, action, *options, "."], log, cwd=folder, env=env, on_line=logger.info
-            )
+        argv = [packer, action, *options, "."]
+        with console.step(action), _forwarding_interrupts():
+            return process.stream(argv, log, cwd=folder, env=env, on_line=logger.info)
 
-    env = {**os.environ, "CHECKPOINT_DISABLE": "1", "PACKER_NO_COLOR": "1"}
     log.write_text("")
-    if (folder / PLUGINS).is_file() and run("init"):
+    if (folder / PLUGINS).is_file() and run("init") != 0:
         raise PrerequisiteError(
             "Packer could not install its Amazon plugin.", "Check that GitHub can be reached."
         )
-    if run("validate", *flags):
+    if run("validate", *flags) != 0:
         raise UsageError(
             "Packer refused the template's variables.", "Give what it asks for above as --var NAME=VALUE."
         )
-    if code := run("build", *flags):
+    code = run("build", *flags)
+    if code != 0:
         raise OperationError(f"packer build ended with code {code}.", f"The whole log is {log}.")
-    return str(json.loads((folder / RESULT).read_bytes())["builds"][-1]["artifact_id"])
+    manifest = json.loads((folder / RESULT).read_bytes())
+    return str(manifest["builds"][-1]["artifact_id"])
 
 
 @contextmanager
-def _stopping_gently() -> Iterator[None]:
+def _forwarding_interrupts() -> Iterator[None]:
     """Pass Ctrl-C on and wait, since a Packer that is killed leaves its GPU instance running."""
-    asked = False
-    others = psutil.Process().children()
+    interrupted = False
+    earlier_children = psutil.Process().children()
 
-    def ask(_number: int, _frame: object) -> None:
-        nonlocal asked
-        if asked:
+    def on_signal(_number: int, _frame: object) -> None:
+        nonlocal interrupted
+        if interrupted:
             logger.info("Not waiting. Look for an instance that Packer has left running.")
             raise KeyboardInterrupt
-        asked = True
+        interrupted = True
         for child in psutil.Process().children():
-            if child not in others:
+            if child not in earlier_children:
                 _interrupt(child.pid)
 
-    previous = {number: signal.signal(number, ask) for number in (signal.SIGINT, signal.SIGTERM)}
+    previous = {number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
-    if asked:
+    if interrupted:
         raise KeyboardInterrupt
 
 

@@ -1,4 +1,4 @@
-"""The lock as the PowerShell scripts read it: one JSON file for each component, beside `scripts/`."""
+"""Describes the lock for the PowerShell scripts: a JSON manifest for each component, beside `scripts/`."""
 
 import json
 import re
@@ -23,7 +23,10 @@ FORMAT = 1
 
 
 def scripts(folder: str = "scripts") -> dict[str, str]:
-    """`scripts/` is all that a toolchain needs; `scripts/machine/` makes a machine a GPU runner."""
+    """Return the PowerShell scripts of one directory, by relative path.
+
+    `scripts/` is all that a toolchain needs; `scripts/machine/` makes a machine a GPU runner.
+    """
     names = sorted(path.name for path in package_data(folder).glob("*.ps1"))
     return {f"{folder}/{name}": shipped_text(folder, name) for name in names}
 
@@ -31,51 +34,62 @@ def scripts(folder: str = "scripts") -> dict[str, str]:
 def manifests(
     contents: ImageContents, components: Sequence[LockedComponent], *, downloads: bool
 ) -> dict[str, str]:
-    """Without `downloads` they hold no URL, and every input must be at its place in `input_places`."""
-    spec, probes, settings = (
-        contents.toolchain.spec,
-        load_defaults().probes,
-        load_settings() if downloads else None,
-    )
+    """Return each component's `component.json`, by relative path.
+
+    Without `downloads` they hold no URL, and every input must be where `input_paths` says.
+    """
+    toolchain = contents.toolchain.spec
+    probes = load_defaults().probes
+    settings = load_settings() if downloads else None
     opener = archive_opener(contents)
-    return {
-        f"components/{component.folder}/component.json": dumps(
-            {
-                "name": component.name,
-                "folder": component.folder,
-                "packages": [describe_component(package, settings) for package in component.packages],
-                "files": [_placed(download, settings) for download in component.files],
-                "write": component.spec.write,
-                "remove": component.spec.remove,
-                "import_libraries": component.spec.import_libraries,
-                "opener": opener and opener.folder if component.private else None,
-                "visual_studio": _visual_studio(spec, component),
-                "probe": _probe(spec, component, probes.get(component.name)),
-            }
-        )
-        for component in components
-    }
+    files = {}
+    for component in components:
+        manifest: dict[str, object] = {
+            "name": component.name,
+            "folder": component.folder,
+            "packages": [describe_input(package, settings) for package in component.packages],
+            "files": [_describe_download(download, settings) for download in component.files],
+            "write": component.spec.write,
+            "remove": component.spec.remove,
+            "import_libraries": component.spec.import_libraries,
+            "opener": opener.folder if opener and component.private else None,
+            "visual_studio": _describe_visual_studio(toolchain, component),
+            "probe": _describe_probe(toolchain, component, probes.get(component.name)),
+        }
+        files[f"components/{component.folder}/component.json"] = dumps(manifest)
+    return files
 
 
 def archive_opener(contents: ImageContents) -> LockedComponent | None:
-    """What opens all that is not a zip file, such as conda's packages: 7-Zip if it is there, else CMake."""
-    seven_zip = [component for component in contents.components if component.name == SEVEN_ZIP]
-    cmake = [found for found in contents.components if any(file.name == "cmake" for file in found.files)]
-    return next(iter([*seven_zip, *cmake]), None)
+    """Return the component that unpacks archives other than zip files: 7-Zip if present, else CMake."""
+    for component in contents.components:
+        if component.name == SEVEN_ZIP:
+            return component
+    for component in contents.components:
+        if any(file.name == "cmake" for file in component.files):
+            return component
+    return None
 
 
 def input_paths(components: Sequence[LockedComponent]) -> dict[str, Input]:
-    """Where the scripts look for each input before they download it."""
-    return {f"components/{c.folder}/{input_path(entry)}": entry for c in components for entry in c.inputs}
+    """Return every input by the path at which the scripts look for it before they download it."""
+    inputs = {}
+    for component in components:
+        for entry in component.inputs:
+            inputs[f"components/{component.folder}/{input_path(entry)}"] = entry
+    return inputs
 
 
 def input_path(entry: Input) -> str:
-    """In plain letters: Packer's upload puts the path between double quotes in a PowerShell command."""
+    """Return an input's path within its component's directory."""
+    # Only safe characters: Packer's upload puts the path between double quotes in a PowerShell command.
     name = re.sub(r"[^A-Za-z0-9._+-]", "_", entry.filename)
-    return f"{(entry.digest or 'unseen')[:8]}/{name}"
+    digest = entry.digest or "unseen"
+    return f"{digest[:8]}/{name}"
 
 
-def describe_component(entry: Input, settings: Settings | None) -> dict[str, object]:
+def describe_input(entry: Input, settings: Settings | None) -> dict[str, object]:
+    """Describe one input for the scripts: its file name, path, hash and, given `settings`, its URLs."""
     return {
         "file": entry.filename,
         "place": input_path(entry),
@@ -86,44 +100,49 @@ def describe_component(entry: Input, settings: Settings | None) -> dict[str, obj
 
 
 def urls(entry: Input, settings: Settings) -> list[str]:
-    """URLs that another machine can use. These files stay in images, so none that holds a secret."""
-    return [url for url in _addresses(entry, settings) if _shareable(url)]
+    """Return the URLs from which another machine can download an input.
+
+    The manifests stay in images, so a URL that holds a secret is left out.
+    """
+    return [url for url in _candidate_urls(entry, settings) if _is_shareable(url)]
 
 
 def dumps(data: dict[str, object]) -> str:
-    """In ASCII, which Windows PowerShell reads alike under every code page."""
+    """Serialize a manifest as JSON in ASCII, which Windows PowerShell reads alike under every code page."""
     return json.dumps({"format": FORMAT, **data}, indent=1) + "\n"
 
 
-def _addresses(entry: Input, settings: Settings) -> Iterator[str]:
-    if (mirror := settings.mirrors.get("files")) and entry.digest:
+def _candidate_urls(entry: Input, settings: Settings) -> Iterator[str]:
+    mirror = settings.mirrors.get("files")
+    if mirror and entry.digest:
         yield f"{mirrors.as_url(mirror, settings)}/{entry.digest}/{quote(entry.filename)}"
     if entry.conda:
         yield f"{mirrors.conda_channel(settings)}/{quote(entry.conda)}"
     elif entry.pypi:  # The scripts find the file on its project's page.
-        yield from (
-            f"{index}/{canonicalize_name(entry.name)}/" for index in mirrors.package_indexes(settings)
-        )
+        for index in mirrors.package_indexes(settings):
+            yield f"{index}/{canonicalize_name(entry.name)}/"
     elif entry.nuget:
         yield mirrors.nuget_url(entry, settings)
     elif entry.url and not entry.supplied:
         yield mirrors.redirected(entry.url, settings)
 
 
-def _shareable(url: str) -> bool:
+def _is_shareable(url: str) -> bool:
     return urlsplit(url).scheme in ("http", "https") and redact(url) == url
 
 
-def _placed(download: Download, settings: Settings | None) -> dict[str, object]:
+def _describe_download(download: Download, settings: Settings | None) -> dict[str, object]:
     return {
-        **describe_component(download, settings),
+        **describe_input(download, settings),
         **download.model_dump(include={"into", "subdir", "take", "unpack"}),
     }
 
 
-def _visual_studio(toolchain: Toolchain, component: LockedComponent) -> dict[str, object] | None:
-    if not (studio := component.spec.visual_studio):
+def _describe_visual_studio(toolchain: Toolchain, component: LockedComponent) -> dict[str, object] | None:
+    studio = component.spec.visual_studio
+    if not studio:
         return None
+    # An .opc file is the installer's engine.
     bootstrappers = [file for file in component.files if not file.filename.endswith(".opc")]
     if len(bootstrappers) != 1 or not component.files[0].version or not toolchain.msvc:
         raise UsageError(
@@ -138,14 +157,18 @@ def _visual_studio(toolchain: Toolchain, component: LockedComponent) -> dict[str
     }
 
 
-def _probe(toolchain: Toolchain, component: LockedComponent, probe: Probe | None) -> dict[str, object] | None:
-    locked = next((entry.version for entry in component.inputs if entry.name == PYTHON), "")
-    version = locked if component.name == PYTHON else getattr(toolchain, component.name, None)
-    if (
-        not probe
-        or not version
-        or any(entry.pin == "supplied" and not entry.version for entry in component.inputs)
-    ):
+def _describe_probe(
+    toolchain: Toolchain, component: LockedComponent, probe: Probe | None
+) -> dict[str, object] | None:
+    """Describe how the scripts check the installed version, or return None if they cannot."""
+    version: str | None
+    if component.name == PYTHON:
+        version = next((entry.version for entry in component.inputs if entry.name == PYTHON), "")
+    else:
+        version = getattr(toolchain, component.name, None)
+    if not probe or not version:
+        return None
+    if any(entry.pin == "supplied" and not entry.version for entry in component.inputs):
         return None  # Nothing says which version a file given by the user should have.
     numbers = version.split(".")[: len(probe.parts)]
     return {**probe.model_dump(), "parts": probe.parts[: len(numbers)], "expected": ".".join(numbers)}

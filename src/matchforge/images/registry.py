@@ -1,4 +1,4 @@
-"""The team's registry. The engine logs in with what `docker login` saved."""
+"""Pushes images to the team's registry and pulls them, with the credentials that `docker login` saved."""
 
 import logging
 import re
@@ -19,10 +19,12 @@ _REFUSED = re.compile(r"unauthorized|denied|no basic auth|authentication require
 
 
 def remote_name(image: DockerImage, settings: Images) -> str:
+    """Return an image's reference in the registry that the settings name."""
     registry = settings.registry.rstrip("/")
     host = registry.split("/")[0]
-    # Docker takes a name with no host for one on Docker Hub.
-    if not re.fullmatch(REPOSITORY, registry) or not (host == "localhost" or "." in host or ":" in host):
+    # Docker looks for a name with no host on Docker Hub.
+    has_host = host == "localhost" or "." in host or ":" in host
+    if not re.fullmatch(REPOSITORY, registry) or not has_host:
         raise UsageError(
             f"`images.registry` is {settings.registry!r}, which does not name a registry.",
             "In matchforge.yaml, write it as HOST[:PORT][/PATH], in lower case and with no https://.",
@@ -31,29 +33,35 @@ def remote_name(image: DockerImage, settings: Images) -> str:
 
 
 def ensure_pushable(image: DockerImage, settings: Images) -> None:
-    """An image with Build Tools may not be published, and NVIDIA's software is treated alike."""
+    """Raise if the image holds licensed software and the registry may be public.
+
+    An image with Build Tools may not be published, and NVIDIA's software is treated alike.
+    """
     host = remote_name(image, settings).split("/")[0].split(":")[0]
-    terms = dict.fromkeys(c.spec.license.name for c in image.contents.components if c.spec.license)
-    if terms and (host in _ALWAYS_PUBLIC or not settings.registry_is_private):
+    specs = [component.spec for component in image.contents.components]
+    licenses = dict.fromkeys(spec.license.name for spec in specs if spec.license)
+    if licenses and (host in _ALWAYS_PUBLIC or not settings.registry_is_private):
         raise UsageError(
-            f"This image may not be published: it holds software under {'; '.join(terms)}.",
+            f"This image may not be published: it holds software under {'; '.join(licenses)}.",
             "Name a registry that only your team can read, and set `images.registry_is_private: true`.",
         )
 
 
 def push(engine: Engine, image: DockerImage, settings: Images) -> str:
+    """Push an image to the registry, and return its reference there."""
     ensure_pushable(image, settings)
     remote = remote_name(image, settings)
     repository, version = remote.rsplit(":", 1)
     with console.step("push"), engine_faults(f"push {remote}"):
         engine.api.tag(image.tag, repository, version)
-        if error := follow(engine.api.push(repository, version, stream=True, decode=True)):
-            raise _transfer_fault(f"Cannot push {remote}: {error}", remote)
+        error = follow(engine.api.push(repository, version, stream=True, decode=True))
+        if error:
+            raise _push_error(f"Cannot push {remote}: {error}", remote)
     return remote
 
 
 def pull(engine: Engine, reference: str) -> str | None:
-    """The engine's complaint, if it failed."""
+    """Pull an image. Return the engine's error message if that failed."""
     with console.step("pull"), engine_faults(f"pull {reference}"):
         try:
             return follow(engine.api.pull(reference, stream=True, decode=True))
@@ -62,9 +70,13 @@ def pull(engine: Engine, reference: str) -> str | None:
 
 
 def pull_if_there(engine: Engine, image: DockerImage, settings: Images) -> bool:
-    """A registry that does not answer costs a warning only: the same image can be built here."""
+    """Pull an image from the registry and give it its local tag. Return whether that worked.
+
+    A registry that does not answer causes only a warning, as the same image can be built here.
+    """
     remote = remote_name(image, settings)
-    if error := pull(engine, remote):
+    error = pull(engine, remote)
+    if error:
         if not _ABSENT.search(error):
             logger.warning(f"cannot pull {remote}: {error}")
         return False
@@ -73,7 +85,7 @@ def pull_if_there(engine: Engine, image: DockerImage, settings: Images) -> bool:
     return True
 
 
-def _transfer_fault(cause: str, remote: str) -> MatchforgeError:
+def _push_error(cause: str, remote: str) -> MatchforgeError:
     if _REFUSED.search(cause):
         return PrerequisiteError(cause, f"Run `docker login {remote.split('/')[0]}`, and push again.")
     return OperationError(cause, "Check `images.registry` and the network, and push again.")

@@ -10,6 +10,7 @@ from matchforge.paths import package_data
 
 
 def render_template(folder: str, name: str, /, **values: object) -> str:
+    """Render one of the package's Jinja templates."""
     jinja = Environment(
         undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
     )
@@ -17,11 +18,12 @@ def render_template(folder: str, name: str, /, **values: object) -> str:
 
 
 def shipped_text(folder: str, name: str) -> str:
-    """With plain line ends, so that a Windows checkout gives the same image tag."""
+    """Read a package data file with LF line ends, so that a Windows checkout gives the same image tag."""
     return (package_data(folder) / name).read_text(encoding="utf-8")
 
 
 def write_files(files: Mapping[str, str], folder: Path) -> list[str]:
+    """Write each text to its relative path under `folder`, and return the sorted paths."""
     for name, text in files.items():
         write_atomic(folder / name, text)
     return sorted(files)

@@ -1,4 +1,4 @@
-"""A bundle: locked inputs in one zip file, laid out as the `files` mirror is, to cross an air gap."""
+"""Offline bundles: locked inputs in one zip file, laid out like the `files` mirror."""
 
 import os
 import shutil
@@ -22,77 +22,92 @@ INDEX = "bundle.json"
 
 
 class Bundle(Stored):
+    """The index of a bundle, stored in it as bundle.json."""
+
     made_for: tuple[str, ...] = ()  # builds or a toolchain, for people to read
     inputs: tuple[Input, ...] = ()
 
 
 def write_bundle(path: Path, files: Mapping[Input, Path], made_for: Iterable[str]) -> None:
-    """Not compressed, as the inputs already are."""
-    members = dict(sorted({_member(entry): entry for entry in files}.items()))
+    """Write input files and their index to a zip file. It is not compressed, as the inputs already are."""
+    by_name = {_member_name(entry): entry for entry in files}
+    members = dict(sorted(by_name.items()))
     index = Bundle(made_for=tuple(made_for), inputs=tuple(members.values()))
     with atomic_path(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        archive.writestr(_info(INDEX, 0), index.model_dump_json(indent=1, exclude_none=True))
+        archive.writestr(_zip_info(INDEX, 0), index.model_dump_json(indent=1, exclude_none=True))
         for name, entry in members.items():
-            info = _info(name, files[entry].stat().st_size)
+            info = _zip_info(name, files[entry].stat().st_size)
             with files[entry].open("rb") as source, archive.open(info, "w") as sink:
                 shutil.copyfileobj(source, sink, 1 << 20)
 
 
 def read_bundle(path: Path) -> Bundle:
+    """Read a bundle's index."""
     with _opened(path) as archive, archive.open(INDEX) as index:
         return Bundle.parse(index.read(MAX_BYTES), path)
 
 
 def take_from_bundle(path: Path, wanted: Iterable[Input]) -> None:
-    """Put in the cache those that it lacks and the bundle has. The lock, not the bundle, gives the hash."""
+    """Copy the wanted inputs that the cache lacks from a bundle into the cache.
+
+    Each is verified against the hash in the lock, not the one in the bundle.
+    """
     hold_cache()
-    held = {entry.digest: _member(entry) for entry in read_bundle(path).inputs}
+    members = {entry.digest: _member_name(entry) for entry in read_bundle(path).inputs}
     with _opened(path) as archive:
         for entry in dict.fromkeys(wanted):
-            if entry.digest and entry.digest in held and not cache.cached(entry):
-                _take(archive, held[entry.digest], entry)
+            if entry.digest and entry.digest in members and not cache.cached(entry):
+                _extract_to_cache(archive, members[entry.digest], entry)
 
 
 def available_offline(bundle: str, offline: bool) -> set[str]:
-    """The names of the files that were put by for this machine, which need no registry."""
+    """Return the names of the files that need no registry.
+
+    These are the files of the bundle, if there is one. Otherwise they are those of a local `files` mirror
+    and, if `offline`, of the cache.
+    """
     if bundle:
         return {entry.filename for entry in read_bundle(user_path(bundle)).inputs}
     settings = load_settings()
     directories = [cache_dir() / "files"] if offline else []
-    if (mirror := settings.mirrors.get("files")) and "://" not in mirror:
+    mirror = settings.mirrors.get("files")
+    if mirror and "://" not in mirror:
         directories.append(settings.local(mirror))
     return {path.name for directory in directories for path in directory.glob("*/*")}
 
 
-def _take(archive: zipfile.ZipFile, name: str, entry: Input) -> None:
+def _extract_to_cache(archive: zipfile.ZipFile, name: str, entry: Input) -> None:
     draft = cache_dir() / "partial" / str(entry.digest)
     with locked(draft):
         try:
             with archive.open(name) as source, draft.open("wb") as sink:
                 shutil.copyfileobj(source, sink, 1 << 20)
             cache.add(entry, draft, str(archive.filename))
-        except cache.HashMismatchError as wrong:
+        except cache.HashMismatchError as mismatch:
             raise OperationError(
-                wrong.cause, "Write the bundle again with `matchforge fetch --bundle`."
+                mismatch.cause, "Write the bundle again with `matchforge fetch --bundle`."
             ) from None
         finally:
             remove(draft)
 
 
-def _member(entry: Input) -> str:
+def _member_name(entry: Input) -> str:
     return f"{entry.digest}/{entry.filename}"
 
 
-def _info(name: str, size: int) -> zipfile.ZipInfo:
+def _zip_info(name: str, size: int) -> zipfile.ZipInfo:
     info = zipfile.ZipInfo(name)
-    info.create_system, info.external_attr, info.file_size = 3, 0o100644 << 16, size
+    info.create_system = 3  # Unix, whichever OS writes the bundle
+    info.external_attr = 0o100644 << 16  # a regular file, rw-r--r--
+    info.file_size = size
     return info
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    """Open a bundle, and report a missing or damaged one as a usage error."""
     if not os.path.isfile(path):
-        fix = "Name an unpacked bundle as `mirrors: {files: FOLDER}`." if path.is_dir() else "Check the path."
+        fix = "Name an unpacked bundle as `mirrors: {files: DIR}`." if path.is_dir() else "Check the path."
         raise UsageError(f"There is no bundle file {path}.", fix)
     try:
         with zipfile.ZipFile(path) as archive:

@@ -1,6 +1,11 @@
-"""The content-addressed cache. A file enters only once verified, and is verified again on each use."""
+"""The content-addressed cache of inputs, and the leases that keep it from being pruned while in use.
 
-import itertools
+A file enters the cache only once verified, and is verified again on each use.
+
+A lease is a numbered file lock that a process holds until it ends. Pruning needs every lease to be free, and
+holds the `gate` lock so that no process can take one meanwhile.
+"""
+
 import logging
 import os
 import threading
@@ -20,12 +25,21 @@ logger = logging.getLogger(__name__)
 # A commit pins a tree, not the bytes of our archive of it; this file beside the archive does that.
 ARCHIVE_HASH = "archive.sha256"
 
+_leases: dict[Path, BaseFileLock] = {}  # this process's own, by lease directory
+_leases_lock = threading.Lock()
+
+
+class HashMismatchError(OperationError):
+    """A file does not have the hash that the lock gives for it."""
+
 
 def entry_path(entry: Input) -> Path:
+    """Return where an input's file belongs in the cache."""
     return cache_dir() / "files" / (entry.digest or "unseen") / entry.filename
 
 
 def cached(entry: Input) -> Path | None:
+    """Return an input's verified file, or None if it is absent. A damaged copy is deleted."""
     path = entry_path(entry)
     if not path.is_file():
         return None
@@ -57,38 +71,35 @@ def add(entry: Input, draft: Path, origin: str) -> Path:
     return path
 
 
-class HashMismatchError(OperationError):
-    pass
-
-
 def _hashes(entry: Input, path: Path) -> tuple[str | None, str]:
+    """The expected hash of a file, and its actual one."""
     if entry.git:
-        note = path.with_name(ARCHIVE_HASH)
-        return note.read_text() if note.is_file() else None, hash_file(path)
+        hash_path = path.with_name(ARCHIVE_HASH)
+        expected = hash_path.read_text() if hash_path.is_file() else None
+        return expected, hash_file(path)
     return entry.digest, hash_file(path, "sha256" if entry.sha256 else "sha1")
 
 
-_held: dict[Path, BaseFileLock] = {}
-_taking = threading.Lock()
-
-
 def hold_cache() -> None:
-    """From now until this process ends, nothing is pruned."""
+    """Take a lease on the cache, so that nothing is pruned until this process ends."""
     directory = cache_dir() / "leases"
-    with _taking:
-        if directory not in _held:
+    with _leases_lock:
+        if directory not in _leases:
             with locked(directory / "gate"):
-                free = (_try(directory / f"{number}.lock") for number in itertools.count())
-                _held[directory] = next(filter(None, free))
+                _leases[directory] = _first_free_lease(directory)
 
 
 @contextmanager
 def exclusive_cache() -> Iterator[None]:
-    """Whoever starts to use the cache meanwhile waits for the block to end."""
+    """Reserve the cache for the block, or raise if another process holds a lease.
+
+    A process that starts to use the cache meanwhile waits for the block to end.
+    """
     directory = cache_dir() / "leases"
     with locked(directory / "gate"):
         for path in directory.glob("[0-9]*.lock"):
-            if not (lease := _try(path)):
+            lease = _try_lock(path)
+            if not lease:
                 raise PrerequisiteError(
                     f"Another matchforge is using {cache_dir()}, so nothing was pruned.",
                     "Run this again when it has finished.",
@@ -97,7 +108,16 @@ def exclusive_cache() -> Iterator[None]:
         yield
 
 
-def _try(path: Path) -> BaseFileLock | None:
+def _first_free_lease(directory: Path) -> BaseFileLock:
+    number = 0
+    while True:
+        lease = _try_lock(directory / f"{number}.lock")
+        if lease:
+            return lease
+        number += 1
+
+
+def _try_lock(path: Path) -> BaseFileLock | None:
     lock = FileLock(path, thread_local=False)
     try:
         lock.acquire(blocking=False)

@@ -21,6 +21,7 @@ SUBDIRS = {"linux": "linux-64", "windows": "win-64"}
 
 
 def solve(specs: Sequence[str], os: str) -> list[Input]:
+    """Solve conda specs for an OS, and return a lock entry for each package, sorted by name."""
     request = {"specs": list(specs), "channel": conda_channel(load_settings())}
     answer = _ask_rattler("solve", os, cache_dir() / "repodata", request)
     if "unsolvable" in answer:
@@ -32,7 +33,8 @@ def solve(specs: Sequence[str], os: str) -> list[Input]:
         raise PrerequisiteError(
             redact(f"Cannot read conda-forge: {answer['error']}"), "Check the network, or `mirrors`."
         )
-    return sorted((Input(**package, pin="sha256") for package in answer["packages"]), key=lambda p: p.name)
+    entries = [Input(**package, pin="sha256") for package in answer["packages"]]
+    return sorted(entries, key=lambda entry: entry.name)
 
 
 def install(packages: Sequence[Path], prefix: Path, os: str, final_prefix: str | None = None) -> None:
@@ -46,16 +48,16 @@ def install(packages: Sequence[Path], prefix: Path, os: str, final_prefix: str |
 
 
 def forget_unpacked(packages: Iterable[str]) -> None:
-    """Have these unpacked again when they are next installed. Each is `name-version-build`."""
+    """Delete the unpacked copies of packages, each `name-version-build`, so that they are unpacked again."""
     for package in set(packages):
         remove(cache_dir() / "conda" / package)
 
 
 def _ask_rattler(action: str, os: str, cache: Path, request: dict[str, Any]) -> Any:
+    """Run one action in `rattler_child`, and return its JSON answer."""
     hold_cache()
     with TemporaryDirectory() as directory:
         path = Path(directory, "request.json")
         path.write_text(json.dumps(request | {"action": action, "subdir": SUBDIRS[os], "cache": str(cache)}))
-        return json.loads(
-            process.capture([sys.executable, "-m", "matchforge.inputs.rattler_child", path]).text
-        )
+        output = process.capture([sys.executable, "-m", "matchforge.inputs.rattler_child", path])
+        return json.loads(output.text)

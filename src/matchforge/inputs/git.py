@@ -16,10 +16,11 @@ from matchforge.redaction import redact
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings
 
-Finder = Callable[[], Path | None]
+Finder = Callable[[], Path | None]  # finds a git program when PATH has none
 
 
 def export(entry: Input, archive: Path, settings: Settings, find_git: Finder | None) -> None:
+    """Write the entry's commit, with its submodules, to the tar file `archive`."""
     program = shutil.which("git") or (find_git and find_git())
     if not program:
         raise PrerequisiteError(
@@ -29,23 +30,28 @@ def export(entry: Input, archive: Path, settings: Settings, find_git: Finder | N
     try:
         try:
             _check_out(entry, clone, str(program), settings, shallow=True)
-        except OperationError:  # Not every server hands out a single commit.
+        except OperationError:  # Not every server allows fetching a single commit.
             _check_out(entry, clone, str(program), settings, shallow=False)
         with tarfile.open(archive, "w") as tar:
             for name, path in walk_files(clone):
-                tar.add(path, f"{entry.name}/{name}", recursive=False, filter=_anonymous)
+                tar.add(path, f"{entry.name}/{name}", recursive=False, filter=_normalized)
     finally:
         remove(clone)
 
 
 def _check_out(entry: Input, clone: Path, program: str, settings: Settings, *, shallow: bool) -> None:
     config = ["core.autocrlf=false", "core.eol=lf", "core.longpaths=true"]
-    config += [f"url.{mirror}/.insteadOf={start}/" for start, mirror in vendor_mirrors(settings).items()]
-    git = [program, *(part for setting in config for part in ("-c", setting))]
+    for prefix, mirror in vendor_mirrors(settings).items():
+        config.append(f"url.{mirror}/.insteadOf={prefix}/")
+    git = [program]
+    for setting in config:
+        git += ["-c", setting]
     outer_repository = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     env = {key: value for key, value in os.environ.items() if key not in outer_repository}
     env |= certificate_variables()
-    commit, depth = str(entry.commit), ["--depth=1"] if shallow else []
+    env["GIT_TERMINAL_PROMPT"] = "0"
+    commit = str(entry.commit)
+    depth = ["--depth=1"] if shallow else []
     remove(clone)
     clone.mkdir(parents=True)
     for arguments in (
@@ -55,18 +61,18 @@ def _check_out(entry: Input, clone: Path, program: str, settings: Settings, *, s
         ["checkout", "-q", "--detach", commit],
         ["submodule", "update", "-q", "--init", "--recursive", *depth],
     ):
-        output = process.capture(
-            [*git, *arguments], cwd=clone, env=env | {"GIT_TERMINAL_PROMPT": "0"}, check=False
-        )
+        output = process.capture([*git, *arguments], cwd=clone, env=env, check=False)
         if output.code:
             offline = "Could not resolve" in output.complaint or "Failed to connect" in output.complaint
-            raise (PrerequisiteError if offline else NotFoundError)(
+            error_type = PrerequisiteError if offline else NotFoundError
+            raise error_type(
                 redact(f"Cannot get commit {commit} of {entry.git}:\n{output.complaint}"),
                 "Check the commit and the network, or name a mirror under `mirrors` in matchforge.yaml.",
             )
 
 
-def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
+def _normalized(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    """Remove a member's owner and time, so that the archive does not depend on them."""
     member.uid = member.gid = 0
     member.uname = member.gname = ""
     member.mtime = EPOCH

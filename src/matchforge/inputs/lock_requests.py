@@ -1,4 +1,4 @@
-"""The parts of a spec that are locked one by one: what each asks for, and how to find it in a lock."""
+"""Lock requests: the pieces of a spec that are locked separately, and how to find each in a lock."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +17,8 @@ from matchforge.spec.toolchain import Component, Download, Redist
 
 @dataclass(frozen=True)
 class LockRequest:
+    """The packages and files that one piece of a spec asks for. It becomes one group of a lock."""
+
     name: str
     os: str = ""
     python: str = ""
@@ -26,7 +28,7 @@ class LockRequest:
     dependency_list: DependencyList | None = None  # in the first of `files`
     listed_in: Input | None = None  # where `lock` reads that list, if it does
     redist: RedistRelease | None = None
-    was: "LockRequest | None" = None  # how an earlier release asked for it; a lock that has that stays valid
+    was: "LockRequest | None" = None  # an earlier form of this request, whose locks stay valid
 
     @property
     def empty(self) -> bool:
@@ -34,26 +36,36 @@ class LockRequest:
 
     @cached_property
     def digest(self) -> str:
-        """Covers what is asked for, not where it is unpacked: moving a file does not make a lock stale."""
+        """The hash by which a lock identifies this request.
+
+        It covers what is asked for, not where it is unpacked: moving a file does not make a lock stale.
+        """
+        separate_copy = None
+        if self.listed_in and self.listed_in not in self.files:
+            separate_copy = self.listed_in.filename
         asked = {
             "os": self.os if self.conda or self.wheels else "",
             "python": self.python,
             "conda": self.conda,
             "wheels": self.wheels,
             "files": [entry.model_dump(exclude_defaults=True) for entry in self.files],
-            "list": self.dependency_list and self.dependency_list.file,
-            "copy": self.listed_in and self.listed_in not in self.files and self.listed_in.filename,
+            "list": self.dependency_list.file if self.dependency_list else None,
+            "copy": separate_copy,
             "redist": self.redist,
         }
         return hash_data({key: value for key, value in asked.items() if value})[:16]
 
     def group_in(self, loaded: Loaded[Any]) -> Group | None:
-        return self.was and loaded.group(self.was.digest) or loaded.group(self.digest)
+        """Find this request's group in a spec's locks, preferring that of its earlier form."""
+        earlier = loaded.group(self.was.digest) if self.was else None
+        return earlier or loaded.group(self.digest)
 
     def locked_in(self, loaded: Loaded[Any]) -> Group:
+        """Return this request's group in a spec's locks, or raise if they are stale."""
         if self.empty:
             return Group(spec=self.digest, inputs=())
-        if group := self.group_in(loaded):
+        group = self.group_in(loaded)
+        if group:
             return group
         flag = "" if loaded.kind == "executor" else f" --{loaded.kind} {loaded.name}"
         raise UsageError(
@@ -64,39 +76,51 @@ class LockRequest:
 
 
 def component_request(name: str, component: Component, context: Context) -> LockRequest:
+    """Return the lock request of a toolchain component."""
     files = tuple(download.identity() for download in component.files)
-    part = LockRequest(name, os=context["host"], conda=expand(component.conda, context), files=files)
-    if not (redist := component.redist):
-        return part
-    release, packages = render(redist.release, context), expand(redist.packages, context)
-    archives = replace(
-        part, redist=RedistRelease(redist.product, release, packages, part.os, context["cuda"].major)
+    request = LockRequest(name, os=context["host"], conda=expand(component.conda, context), files=files)
+    redist = component.redist
+    if not redist:
+        return request
+    release = RedistRelease(
+        product=redist.product,
+        version=render(redist.release, context),
+        packages=expand(redist.packages, context),
+        os=request.os,
+        cuda_major=context["cuda"].major,
     )
-    if wheels := _wheels_for(redist, packages, context):
-        return replace(part, files=(*files, *wheels), was=archives)
-    return archives
+    with_archives = replace(request, redist=release)
+    wheels = _wheels_for(redist, release.packages, context)
+    if wheels:
+        return replace(request, files=(*files, *wheels), was=with_archives)
+    return with_archives
 
 
 def _wheels_for(redist: Redist, packages: Sequence[str], context: Context) -> list[Input]:
-    """A wheel for each package, or none at all."""
+    """Return a wheel for each package, or none unless every package has one."""
     wheels = redist.wheels
-    if not wheels or not evaluate(wheels.when, context) or not wheels.packages.keys() >= set(packages):
+    if not wheels or not evaluate(wheels.when, context):
+        return []
+    if any(name not in wheels.packages for name in packages):
         return []
     return [wheels.packages[name] for name in packages]
 
 
 def files_request(name: str, files: Sequence[Download]) -> LockRequest:
+    """Return the lock request for a plain list of downloads."""
     return LockRequest(name, files=tuple(download.identity() for download in files))
 
 
 def source_request(name: str, source: Source, version: str) -> LockRequest:
+    """Return the lock request for one version of a target's source."""
     main = source.versions[version]
     earlier = None
     if isinstance(main, Download) and main.was:
         old_entry = {version: Download(**dict(main.was))}
         earlier = source_request(name, source.model_copy(update={"versions": old_entry}), version)
     files = tuple(download.identity() for download in source.downloads(version))
-    listing, listed_in = source.dependency_list, None
+    listing = source.dependency_list
+    listed_in = None
     if listing and isinstance(main, Download):
         copy = main if listing.lock_from is None else listing.lock_from.get(version)
         listed_in = copy.identity() if copy else None
@@ -106,4 +130,5 @@ def source_request(name: str, source: Source, version: str) -> LockRequest:
 
 
 def wheels_request(purpose: str, requirements: Sequence[str], os: str, python: str) -> LockRequest:
+    """Return the lock request for Python requirements on one OS and Python version."""
     return LockRequest(f"{purpose} wheels {os} {python}", os=os, python=python, wheels=tuple(requirements))

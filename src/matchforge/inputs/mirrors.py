@@ -1,4 +1,4 @@
-"""Where an input is today: from the `mirrors` setting, else from its ecosystem's own client."""
+"""Finds the URL to download from: the `mirrors` setting, else what the ecosystem's own client would use."""
 
 import ast
 import os
@@ -17,13 +17,13 @@ APT_DIRECTORY = Path("/etc/apt")
 
 
 def public_url(url: str) -> str:
-    """A URL without its login or query, either of which may be a credential."""
+    """Return a URL without its login, query or fragment, which may contain credentials."""
     parts = urlsplit(url)
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()
 
 
 def certificate_variables() -> dict[str, str]:
-    """SSL_CERT_FILE under the names that requests, pip, twine and Git read, where those are not set."""
+    """Return SSL_CERT_FILE under the names that requests, pip, twine and Git read, where those are unset."""
     bundle = os.environ.get("SSL_CERT_FILE")
     if not bundle or os.environ.get("CURL_CA_BUNDLE"):
         return {}
@@ -31,13 +31,18 @@ def certificate_variables() -> dict[str, str]:
 
 
 def as_url(address: str, settings: Settings) -> str:
-    return (address if "://" in address else settings.local(address).resolve().as_uri()).rstrip("/")
+    """Turn a mirror's URL or local path into a URL with no trailing slash."""
+    url = address if "://" in address else settings.local(address).resolve().as_uri()
+    return url.rstrip("/")
 
 
 def conda_channel(settings: Settings) -> str:
-    if mirror := settings.mirrors.get("conda"):
+    """Return the URL of the conda-forge channel."""
+    mirror = settings.mirrors.get("conda")
+    if mirror:
         return as_url(mirror, settings)
-    if alias := os.environ.get("CONDA_CHANNEL_ALIAS"):
+    alias = os.environ.get("CONDA_CHANNEL_ALIAS")
+    if alias:
         return f"{alias.rstrip('/')}/conda-forge"
     from rattler import Channel
 
@@ -45,6 +50,7 @@ def conda_channel(settings: Settings) -> str:
 
 
 def package_indexes(settings: Settings) -> list[str]:
+    """Return the URLs of the Python package indexes: the mirror, else those in pip's configuration."""
     mirror = settings.mirrors.get("pypi")
     return [as_url(mirror, settings)] if mirror else _pip_indexes()
 
@@ -57,17 +63,24 @@ def _pip_indexes() -> list[str]:
     configured = dict(re.findall(r"^([\w:.-]+)=(['\"].*)", listed, re.MULTILINE))
 
     def option(name: str) -> str:
-        """As `pip download` reads it: a variable wins over that command's section, and that over [global]."""
-        values = (configured.get(f"{section}.{name}") for section in (":env:", "download", "global"))
-        return str(ast.literal_eval(next(filter(None, values), "''")))
+        """Read an option as `pip download` does: from a variable, else [download], else [global]."""
+        for section in (":env:", "download", "global"):
+            quoted = configured.get(f"{section}.{name}")
+            if quoted:
+                return str(ast.literal_eval(quoted))
+        return ""
 
     indexes = [option("index-url") or PYPI_SIMPLE_ENDPOINT, *option("extra-index-url").split()]
     return [index.rstrip("/") for index in indexes]
 
 
 def nuget_url(entry: Input, settings: Settings) -> str:
-    """A mirror is a feed's PackageBaseAddress, whose paths are in lower case."""
-    if mirror := settings.mirrors.get("nuget"):
+    """Return the download URL of a NuGet package.
+
+    A mirror is a feed's PackageBaseAddress, whose paths are in lower case.
+    """
+    mirror = settings.mirrors.get("nuget")
+    if mirror:
         path = f"{entry.name}/{entry.version}/{entry.name}.{entry.version}.nupkg"
         return f"{as_url(mirror, settings)}/{path.lower()}"
     return _download_url(f"pkg:nuget/{entry.name}@{entry.version}")
@@ -80,19 +93,25 @@ def _download_url(package_url: str) -> str:
 
 
 def debian_mirror(settings: Settings) -> str:
-    if mirror := settings.mirrors.get("debian"):
+    """Return the URL of a Debian archive: the mirror, else this machine's apt source, else the default."""
+    mirror = settings.mirrors.get("debian")
+    if mirror:
         return as_url(mirror, settings)
     for url, components in _apt_sources():
-        if url.startswith("mirror+file:") and (listing := Path(url.split(":", 1)[1])).is_file():
-            url = next(iter(re.findall(r"^https?://\S+", listing.read_text(), re.MULTILINE)), "")
-        # Vendors' repositories end in /debian too, but further down, or without `main`.
+        if url.startswith("mirror+file:"):
+            listing = Path(url.removeprefix("mirror+file:"))
+            if listing.is_file():
+                listed = re.findall(r"^https?://\S+", listing.read_text(), re.MULTILINE)
+                url = listed[0] if listed else ""
+        # Vendors' repositories end in /debian too, but have a longer path or no `main`.
         if "main" in components and re.fullmatch(r"https?://[^/]+(/pub|/mirrors?)?/debian/?", url):
             return url.rstrip("/")
-    # packageurl gives the URL only of a whole package, so ask for any and keep the start.
+    # packageurl gives the URL only of a whole package, so ask for any package and keep the prefix.
     return _download_url("pkg:deb/debian/any@1").partition("/pool/")[0]
 
 
 def _apt_sources() -> Iterator[tuple[str, list[str]]]:
+    """Yield the URL and components of each apt source, with Debian's own files first."""
     others = sorted(
         APT_DIRECTORY.glob("sources.list.d/*"), key=lambda path: not path.name.startswith("debian")
     )
@@ -100,24 +119,26 @@ def _apt_sources() -> Iterator[tuple[str, list[str]]]:
         if path.suffix not in (".list", ".sources") or not os.access(path, os.R_OK):
             continue
         text = path.read_text(errors="replace")
+        # The one-line format: deb [options] URL suite components...
         for url, rest in re.findall(r"^deb\s+(?:\[.*?\]\s+)?(\S+)\s+\S+(.*)", text, re.MULTILINE):
             yield url, rest.split()
+        # The deb822 format: stanzas of `Field: value` lines.
         for stanza in re.split(r"\n\s*\n", text):
             fields = dict(re.findall(r"^([\w-]+):[ \t]*(.*)", stanza, re.MULTILINE))
             if fields.get("Enabled") != "no":
-                yield from (
-                    (uri, fields.get("Components", "").split()) for uri in fields.get("URIs", "").split()
-                )
+                for url in fields.get("URIs", "").split():
+                    yield url, fields.get("Components", "").split()
 
 
 def vendor_mirrors(settings: Settings) -> dict[str, str]:
-    """The start of a vendor's URL and what replaces it, longest first."""
-    starts = sorted((key for key in settings.mirrors if "://" in key), key=len, reverse=True)
-    return {start.rstrip("/"): as_url(settings.mirrors[start], settings) for start in starts}
+    """Map each mirrored URL prefix to the URL that replaces it, longest prefix first."""
+    prefixes = sorted((key for key in settings.mirrors if "://" in key), key=len, reverse=True)
+    return {prefix.rstrip("/"): as_url(settings.mirrors[prefix], settings) for prefix in prefixes}
 
 
 def redirected(url: str, settings: Settings) -> str:
-    for start, mirror in vendor_mirrors(settings).items():
-        if url == start or url.startswith(f"{start}/"):
-            return mirror + url[len(start) :]
+    """Return a vendor's URL rewritten to its mirror, or unchanged if it has none."""
+    for prefix, mirror in vendor_mirrors(settings).items():
+        if url == prefix or url.startswith(f"{prefix}/"):
+            return mirror + url[len(prefix) :]
     return url

@@ -17,6 +17,7 @@ from matchforge.spec.settings import Settings
 
 @cache
 def _page(url: str, attempts: int = 0) -> list[Link]:
+    """The files on a project's page; none if the index does not have the project."""
     try:
         content, final_url = http.read(url, attempts=attempts)
     except http.NotFoundError:
@@ -37,9 +38,11 @@ def _pages(project: str, settings: Settings) -> Iterator[list[Link]]:
 
 
 def locate(entry: Input, settings: Settings) -> str:
+    """Return the URL of a locked file, from the first index that has it."""
     for links in _pages(entry.name, settings):
-        if link := next((link for link in links if link.filename == entry.pypi), None):
-            return link.url
+        for link in links:
+            if link.filename == entry.pypi:
+                return link.url
     raise http.NotFoundError(
         f"The package index has no file {entry.pypi} under '{entry.name}'.",
         "Check the name, and pip's index or `mirrors` in matchforge.yaml.",
@@ -49,21 +52,28 @@ def locate(entry: Input, settings: Settings) -> str:
 def choose_wheels(
     requirements: Iterable[str], os: str, python: str, settings: Settings, get: Download
 ) -> list[Input]:
-    """The newest wheel for each requirement, and for theirs. `get` completes an entry and downloads it."""
+    """Return the newest wheels for these requirements and their dependencies.
+
+    `get` downloads an entry, and returns it with its hash, and its file.
+    """
 
     def links_of(project: str) -> list[Link]:
-        """From the first index that knows it, so that a public project cannot replace a private one."""
-        return next(filter(None, _pages(project, settings)), [])
+        """Use the first index that has it, so that a public project cannot replace a private one."""
+        for links in _pages(project, settings):
+            if links:
+                return links
+        return []
 
     return resolve(requirements, os, python, links_of, get)
 
 
 def has_release(project: str, specifier: SpecifierSet, settings: Settings) -> bool:
-    """Whether any index has a wheel or an sdist in this range. An index is asked only once."""
+    """Whether any index has a wheel or an sdist in this range. A failed request is not retried."""
     for index in package_indexes(settings):
         for link in _page(f"{index}/{canonicalize_name(project)}/", attempts=1):
             with suppress(ValueError):
                 parse = parse_wheel_filename if link.filename.endswith(".whl") else parse_sdist_filename
-                if specifier.contains(parse(link.filename)[1], prereleases=True):
+                version = parse(link.filename)[1]
+                if specifier.contains(version, prereleases=True):
                     return True
     return False

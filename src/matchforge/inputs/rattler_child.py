@@ -1,4 +1,7 @@
-"""Runs py-rattler in a process of its own: version 0.30 can crash as the interpreter exits."""
+"""Solves or installs conda packages with py-rattler: reads a JSON request file, prints a JSON answer.
+
+It runs in a process of its own, because py-rattler 0.30 can crash as the interpreter exits.
+"""
 
 import asyncio
 import json
@@ -11,7 +14,7 @@ import rattler
 from rattler.exceptions import SolverError
 
 # Solve for the oldest supported machine, not for this one, so that a lock works everywhere.
-_MACHINES = {
+_VIRTUAL_PACKAGES = {
     "linux-64": {"__unix": "0", "__linux": "4.18", "__glibc": "2.28"},
     "win-64": {"__win": "10"},
 }
@@ -23,14 +26,18 @@ async def _solve(request: Any) -> dict[str, Any]:
         request["specs"],
         gateway=rattler.Gateway(cache_dir=Path(request["cache"])),
         platforms=[request["subdir"], "noarch"],
-        virtual_packages=[
-            rattler.GenericVirtualPackage(
-                rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
-            )
-            for name, version in _MACHINES[request["subdir"]].items()
-        ],
+        virtual_packages=_virtual_packages(request["subdir"]),
     )
     return {"packages": [_entry(record) for record in records]}
+
+
+def _virtual_packages(subdir: str) -> list[rattler.GenericVirtualPackage]:
+    return [
+        rattler.GenericVirtualPackage(
+            rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
+        )
+        for name, version in _VIRTUAL_PACKAGES[subdir].items()
+    ]
 
 
 def _entry(record: rattler.RepoDataRecord) -> dict[str, Any]:
@@ -44,8 +51,9 @@ def _entry(record: rattler.RepoDataRecord) -> dict[str, Any]:
 
 
 async def _install(request: Any) -> dict[str, Any]:
+    records = [await rattler.RepoDataRecord.from_package_archive(Path(file)) for file in request["files"]]
     await rattler.install(
-        [await rattler.RepoDataRecord.from_package_archive(Path(file)) for file in request["files"]],
+        records,
         request["prefix"],
         cache_dir=Path(request["cache"]),
         platform=rattler.Subdir(request["subdir"]),
@@ -58,12 +66,14 @@ async def _install(request: Any) -> dict[str, Any]:
 
 def _answer(request: Any) -> dict[str, Any]:
     try:
-        return asyncio.run({"solve": _solve, "install": _install}[request["action"]](request))
+        action = {"solve": _solve, "install": _install}[request["action"]]
+        return asyncio.run(action(request))
     except Exception as error:
         unsolvable = isinstance(error, SolverError) or "MatchSpec" in type(error).__name__
         return {"unsolvable" if unsolvable else "error": str(error)}
 
 
 if __name__ == "__main__":
-    print(json.dumps(_answer(json.loads(Path(sys.argv[1]).read_text()))), flush=True)
-    os._exit(0)
+    answer = _answer(json.loads(Path(sys.argv[1]).read_text()))
+    print(json.dumps(answer), flush=True)
+    os._exit(0)  # Skip the interpreter's shutdown, where the crash happens.

@@ -1,6 +1,6 @@
 """Chooses wheels for any OS and Python, with the resolver that pip uses.
 
-pip itself cannot do it, as it judges environment markers by the machine that it runs on.
+pip itself cannot do it, as it evaluates environment markers for the machine that it runs on.
 """
 
 import zipfile
@@ -19,13 +19,13 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 
-from matchforge.errors import IncompatibleError, UsageError
+from matchforge.errors import IncompatibleError, OperationError, UsageError
 from matchforge.spec.lock import Input
 
 NEWEST_GLIBC_MINOR = 28  # Build-time wheels must load wherever the toolchains do.
-_MOST_ROUNDS = 2000
+_MAX_ROUNDS = 2000
 
-Download = Callable[[Input], tuple[Input, Path]]  # completes an entry, and gives its file
+Download = Callable[[Input], tuple[Input, Path]]  # returns the entry with its hash, and its file
 
 
 @dataclass(frozen=True)
@@ -44,25 +44,35 @@ class Link:
 
 @dataclass(frozen=True)
 class _Candidate:
+    """A wheel that the resolver may choose, with the extras that are asked of it."""
+
     entry: Input
     extras: frozenset[str]
 
 
 class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, str]):
-    """As in pip, `name[extra]` is a project of its own, which needs the same version of `name`."""
+    """Tells resolvelib which wheels exist and what they require.
+
+    As in pip, `name[extra]` is a project of its own, which needs the same version of `name`.
+    """
 
     def __init__(self, os: str, python: str, links_of: Callable[[str], list[Link]], get: Download) -> None:
-        self._os, self._python, self._links_of, self._get = os, python, links_of, get
+        self._os = os
+        self._python = python
+        self._links_of = links_of
+        self._get = get
+        # The better a tag fits, the higher its rank.
         self._ranks = {tag: -rank for rank, tag in enumerate(_supported_tags(os, python))}
         self._downloaded: dict[Input, tuple[Input, Message]] = {}
 
     def identify(self, requirement_or_candidate: Requirement | _Candidate) -> str:
+        """Return `name` or `name[extras]`, by which the resolver tells projects apart."""
         item = requirement_or_candidate
         name = canonicalize_name(item.entry.name if isinstance(item, _Candidate) else item.name)
         return f"{name}[{','.join(sorted(item.extras))}]" if item.extras else name
 
     def get_preference(self, identifier: str, *_: Any, **state: Any) -> tuple[bool, str]:
-        """What caused the last conflict goes first."""
+        """Order the projects to resolve: what caused the last conflict goes first."""
         causes = {self.identify(cause.requirement) for cause in state.get("backtrack_causes", ())}
         return identifier not in causes, identifier
 
@@ -72,43 +82,58 @@ class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, str]):
         requirements: Mapping[str, Iterator[Requirement]],
         incompatibilities: Mapping[str, Iterator[_Candidate]],
     ) -> Callable[[], Iterator[_Candidate]]:
+        """Return a function that yields the candidates for a project, newest first."""
         asked = list(requirements[identifier])
-        if direct := next((requirement for requirement in asked if requirement.url), None):
-            raise UsageError(
-                f"{direct.name} is required by its URL.", "Only an index's wheels can be locked."
-            )
+        for requirement in asked:
+            if requirement.url:
+                raise UsageError(
+                    f"{requirement.name} is required by its URL.", "Only an index's wheels can be locked."
+                )
         name = canonicalize_name(asked[0].name)
-        on_project = asked + list(requirements.get(name, ())) if asked[0].extras else asked
-        specifier = SpecifierSet(",".join(str(requirement.specifier) for requirement in on_project))
+        extras = frozenset(asked[0].extras)
+        if extras:  # The ranges asked of `name` apply to `name[extra]` too.
+            asked += requirements.get(name, ())
+        specifier = SpecifierSet(",".join(str(requirement.specifier) for requirement in asked))
         refused = set(incompatibilities[identifier])
-        candidates = [
-            _Candidate(entry, frozenset(asked[0].extras)) for entry in self._wheels(name, specifier)
-        ]
-        # Lazily, as a wheel is downloaded to read its metadata.
-        return lambda: (it for it in candidates if it not in refused and self._runs_here(it.entry))
+        candidates = [_Candidate(entry, extras) for entry in self._wheels(name, specifier)]
+
+        def usable_candidates() -> Iterator[_Candidate]:
+            """Filter lazily, as a wheel is downloaded to read its metadata."""
+            for candidate in candidates:
+                if candidate not in refused and self._supports_python(candidate.entry):
+                    yield candidate
+
+        return usable_candidates
 
     def is_satisfied_by(self, requirement: Requirement, candidate: _Candidate) -> bool:
+        """Whether the candidate's version is in the requirement's range."""
         return requirement.specifier.contains(candidate.entry.version, prereleases=True)
 
     def get_dependencies(self, candidate: _Candidate) -> list[Requirement]:
+        """Return what the candidate requires on this OS and Python."""
         entry = candidate.entry
-        declared = self.download(entry)[1].get_all("Requires-Dist", [])
+        _, metadata = self.download(entry)
+        declared = metadata.get_all("Requires-Dist", [])
         needed = applicable(declared, self._os, self._python, candidate.extras)
         return [Requirement(f"{entry.name}=={entry.version}"), *needed] if candidate.extras else needed
 
     def download(self, entry: Input) -> tuple[Input, Message]:
+        """Download a wheel once, and return its entry with the hash, and its metadata."""
         if entry not in self._downloaded:
             complete, path = self._get(entry)
             self._downloaded[entry] = complete, read_metadata(path)
         return self._downloaded[entry]
 
-    def _runs_here(self, entry: Input) -> bool:
-        """Not every index lists Requires-Python."""
-        return allows_python(self.download(entry)[1].get("Requires-Python", ""), self._python)
+    def _supports_python(self, entry: Input) -> bool:
+        """Check the wheel's own Requires-Python, which not every index lists."""
+        _, metadata = self.download(entry)
+        return allows_python(metadata.get("Requires-Python", ""), self._python)
 
     def _wheels(self, name: str, specifier: SpecifierSet) -> list[Input]:
         """The best wheel of each version, newest first."""
-        is_pinned = any(part.operator in ("==", "===") and "*" not in part.version for part in specifier)
+        is_pinned = any(
+            clause.operator in ("==", "===") and "*" not in clause.version for clause in specifier
+        )
         best: dict[Version, tuple[tuple[object, ...], Link]] = {}
         for link in self._links_of(name):
             try:
@@ -116,10 +141,15 @@ class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, str]):
             except InvalidWheelFilename:
                 continue
             ranks = [self._ranks[tag] for tag in wheel_tags if tag in self._ranks]
-            if ranks and (is_pinned or not link.yanked) and allows_python(link.requires_python, self._python):
-                merit = (not link.yanked, max(ranks), build)
-                if version not in best or merit > best[version][0]:
-                    best[version] = merit, link
+            if not ranks:
+                continue
+            if link.yanked and not is_pinned:  # As in pip, only an exact pin selects a yanked file.
+                continue
+            if not allows_python(link.requires_python, self._python):
+                continue
+            sort_key = (not link.yanked, max(ranks), build)
+            if version not in best or sort_key > best[version][0]:
+                best[version] = sort_key, link
         links = {version: best[version][1] for version in sorted(specifier.filter(best), reverse=True)}
         return [
             Input(name=name, version=str(version), pypi=link.filename, sha256=link.sha256)
@@ -130,16 +160,17 @@ class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, str]):
 def resolve(
     requirements: Iterable[str], os: str, python: str, links_of: Callable[[str], list[Link]], get: Download
 ) -> list[Input]:
-    """The newest wheels that satisfy these requirements and theirs, by name."""
+    """Return the newest wheels that satisfy these requirements and their dependencies, sorted by name."""
     provider = _Provider(os, python, links_of, get)
     resolver = resolvelib.Resolver(provider, resolvelib.BaseReporter())
     try:
-        chosen = resolver.resolve(applicable(requirements, os, python), max_rounds=_MOST_ROUNDS).mapping
+        chosen = resolver.resolve(applicable(requirements, os, python), max_rounds=_MAX_ROUNDS).mapping
     except resolvelib.ResolutionImpossible as conflict:
         raise _no_solution(conflict.causes, os, python) from None
     except resolvelib.ResolutionTooDeep:
         raise IncompatibleError("These requirements take too long to solve.", "Pin more of them.") from None
-    return [provider.download(chosen[name].entry)[0] for name in sorted(chosen) if "[" not in name]
+    projects = sorted(name for name in chosen if "[" not in name)  # `name[extra]` is the wheel of `name`
+    return [provider.download(chosen[name].entry)[0] for name in projects]
 
 
 def _no_solution(causes: Iterable[Any], os: str, python: str) -> IncompatibleError:
@@ -155,7 +186,7 @@ def _no_solution(causes: Iterable[Any], os: str, python: str) -> IncompatibleErr
 
 
 def applicable(texts: Iterable[str], os: str, python: str, extras: Iterable[str] = ()) -> list[Requirement]:
-    """The requirements whose markers hold on that OS and Python, with these extras."""
+    """Return the parsed requirements whose markers are true on that OS and Python, with these extras."""
     environments = [_markers(os, python) | {"extra": extra} for extra in ("", *extras)]
     found = []
     for text in texts:
@@ -171,7 +202,10 @@ def applicable(texts: Iterable[str], os: str, python: str, extras: Iterable[str]
 
 
 def allows_python(requires_python: str, python: str) -> bool:
-    """`python` is major.minor, and stands for its latest release. As in pip, a malformed range allows all."""
+    """Whether a Requires-Python range allows `python`.
+
+    `python` is major.minor, and stands for its latest release. As in pip, a malformed range allows all.
+    """
     try:
         return SpecifierSet(requires_python).contains(f"{python}.99")
     except InvalidSpecifier:
@@ -179,18 +213,29 @@ def allows_python(requires_python: str, python: str) -> bool:
 
 
 def read_metadata(wheel: Path) -> Message:
-    with zipfile.ZipFile(wheel) as archive:
-        name = next(n for n in archive.namelist() if n.endswith(".dist-info/METADATA") and n.count("/") == 1)
-        return BytesHeaderParser().parsebytes(archive.read(name))
+    """Read the headers of a wheel's METADATA file."""
+    try:
+        with zipfile.ZipFile(wheel) as archive:
+            path = next(name for name in archive.namelist() if _is_metadata(name))
+            return BytesHeaderParser().parsebytes(archive.read(path))
+    except (zipfile.BadZipFile, StopIteration):
+        raise OperationError(
+            f"The package index's {wheel.name} is not a wheel.", "Require another version of it."
+        ) from None
+
+
+def _is_metadata(name: str) -> bool:
+    return name.endswith(".dist-info/METADATA") and name.count("/") == 1
 
 
 def linux_platforms(glibc_minor: int) -> list[str]:
-    """The platform tags that load with glibc 2.`glibc_minor`, best first."""
+    """Return the platform tags that load with glibc 2.`glibc_minor`, best first."""
     platforms = [f"manylinux_2_{minor}_x86_64" for minor in range(glibc_minor, 4, -1)]
     return [*platforms, "manylinux2014_x86_64", "manylinux2010_x86_64", "manylinux1_x86_64"]
 
 
 def _supported_tags(os: str, python: str) -> Sequence[tags.Tag]:
+    """The wheel tags that this OS and Python accept, best first."""
     version = tuple(int(number) for number in python.split("."))
     platforms = linux_platforms(NEWEST_GLIBC_MINOR) if os == "linux" else ["win_amd64"]
     interpreter = f"cp{python.replace('.', '')}"
@@ -202,6 +247,7 @@ def _supported_tags(os: str, python: str) -> Sequence[tags.Tag]:
 
 
 def _markers(os: str, python: str) -> dict[str, str]:
+    """The values of the environment markers on this OS and Python."""
     windows = os == "windows"
     return {
         "implementation_name": "cpython",

@@ -1,4 +1,4 @@
-"""The facts that decide which binary fits this machine. Quick, and content with nothing installed."""
+"""Detects the facts that decide which binary fits this machine. It is fast and needs no tools."""
 
 import os
 import re
@@ -24,10 +24,12 @@ _CPU_LEVELS = (
 
 
 def detect_machine(interpreter: Path | None = None) -> Machine:
+    """Detect this machine's facts, for the given interpreter or else the running one."""
     return describe_machine(Interpreter.of(interpreter), detect_driver())
 
 
 def describe_machine(python: Interpreter, driver: Driver) -> Machine:
+    """Combine an interpreter and a driver with the facts of this OS and CPU."""
     torch, torch_cuda = python.torch()
     return Machine(
         os=HOST_OS,
@@ -46,7 +48,11 @@ def describe_machine(python: Interpreter, driver: Driver) -> Machine:
 
 
 def require_working_driver(machine: Machine, otherwise: str) -> None:
-    """A broken driver hides the GPUs, and must not pass for a machine that has none."""
+    """Raise PrerequisiteError if the driver is installed but broken.
+
+    A broken driver hides the GPUs, and must not be mistaken for a machine that has none.
+    `otherwise` is the alternative that the error suggests.
+    """
     if machine.driver_fault:
         raise PrerequisiteError(
             f"nvidia-smi cannot reach the NVIDIA driver: {machine.driver_fault}",
@@ -55,9 +61,13 @@ def require_working_driver(machine: Machine, otherwise: str) -> None:
 
 
 def _cpu_level() -> int | None:
-    """Only Linux's binaries declare the level that they need, so only there is it looked up."""
+    """The CPU's x86-64 level, from 1 to 4, or None if it is not known.
+
+    Only Linux binaries declare the level that they need, so it is looked up only on Linux.
+    """
     with suppress(OSError), _CPU_INFO.open(errors="replace") as info:
-        flags = set(next((line for line in info if line.startswith("flags")), "").split())
+        flags_line = next((line for line in info if line.startswith("flags")), "")
+        flags = set(flags_line.split())
         met = takewhile(lambda needed: flags.issuperset(needed.split()), _CPU_LEVELS)
         return len(list(met)) or None
     return None
@@ -67,13 +77,13 @@ def _glibc() -> str | None:
     if sys.platform != "win32":
         with suppress(ValueError, OSError):  # musl and macOS do not know the name
             found = re.search(r"[0-9]+\.[0-9]+", os.confstr("CS_GNU_LIBC_VERSION") or "")
-            return found and found[0]
+            return found[0] if found else None
     return None
 
 
 def _msvc_runtime(python: Interpreter) -> str | None:
-    """Of the copy that this interpreter loads: conda keeps one beside python.exe."""
+    """The version of the C++ runtime that this interpreter loads. conda has one beside python.exe."""
     from matchforge.audit.pe import file_version
 
-    directories = python.base_prefix, Path(os.environ.get("SYSTEMROOT", "C:/Windows"), "System32")
-    return next(filter(None, (file_version(directory / "msvcp140.dll") for directory in directories)), None)
+    system32 = Path(os.environ.get("SYSTEMROOT", "C:/Windows"), "System32")
+    return file_version(python.base_prefix / "msvcp140.dll") or file_version(system32 / "msvcp140.dll")

@@ -17,6 +17,8 @@ _CPUS = {"amd64": "x86_64", "win32": "x86", "i686": "x86", "arm64": "aarch64"}
 
 @dataclass(frozen=True)
 class Interpreter:
+    """A Python interpreter: its version, CPU and sys.path."""
+
     executable: Path
     version: str  # major.minor
     cpu: str
@@ -32,16 +34,16 @@ class Interpreter:
 
     @classmethod
     def from_facts(cls, facts: dict[str, Any], to_path: Callable[[str], Path] = Path) -> "Interpreter":
-        """From what payload/ask_python.py printed."""
+        """Create one from what payload/ask_python.py printed."""
         cpu = facts["platform"].rpartition("-")[2]
         return cls(
-            to_path(facts["executable"]),
-            facts["version"],
-            _CPUS.get(cpu, cpu),
-            to_path(facts["base_prefix"]),
-            tuple(map(to_path, facts["path"])),
-            facts.get("full_version", ""),
-            facts.get("abi"),
+            executable=to_path(facts["executable"]),
+            version=facts["version"],
+            cpu=_CPUS.get(cpu, cpu),
+            base_prefix=to_path(facts["base_prefix"]),
+            path=tuple(map(to_path, facts["path"])),
+            full_version=facts.get("full_version", ""),
+            abi=facts.get("abi"),
         )
 
     def find(self, pattern: str) -> list[Path]:
@@ -49,21 +51,26 @@ class Interpreter:
         return [found for directory in self.path for found in sorted(directory.glob(pattern))]
 
     def torch(self) -> tuple[str | None, str | None]:
-        """PyTorch's version and its CUDA's. Importing it takes seconds."""
-        text = next((path.read_text("utf-8", "replace") for path in self.find("torch/version.py")), "")
+        """PyTorch's version and its CUDA version, read from a file since importing it takes seconds."""
+        files = self.find("torch/version.py")
+        if not files:
+            return None, None
+        text = files[0].read_text("utf-8", "replace")
         version = re.search(r"""^__version__\b.*?['"](.+?)['"]""", text, re.MULTILINE)
         cuda = re.search(r"""^cuda\b.*?['"]([0-9]+(?:\.[0-9]+)*)['"]""", text, re.MULTILINE)
-        return version and version[1], cuda and cuda[1]
+        return (version[1] if version else None), (cuda[1] if cuda else None)
 
 
 def _ask(program: Path) -> dict[str, Any]:
+    """Run payload/ask_python.py in another interpreter and return its facts."""
     fix = "Give the path of a python executable."
-    if not (found := shutil.which(str(program))):
+    executable = shutil.which(str(program))
+    if not executable:
         raise UsageError(f"There is no interpreter at {program}.", fix)
     try:
-        output = process.capture(
-            [found, "-B", "-c", Path(ask_python.__file__).read_text()], timeout=60, check=False
-        )
-        return dict(json.loads(output.text.strip().rpartition("\n")[2]))
+        script = Path(ask_python.__file__).read_text()
+        output = process.capture([executable, "-B", "-c", script], timeout=60, check=False)
+        last_line = output.text.strip().rpartition("\n")[2]
+        return dict(json.loads(last_line))
     except (OSError, ValueError, TypeError):
         raise UsageError(f"{program} does not answer as Python 3 does.", fix) from None

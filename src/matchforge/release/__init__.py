@@ -1,1 +1,1 @@
-"""Pipelines of builds, and proof that a build repeats."""
+"""Runs pipelines of builds, locally or in CI, and checks that a build is reproducible."""

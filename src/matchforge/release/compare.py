@@ -1,4 +1,4 @@
-"""Says where two builds differ: the file, the member inside it, and the section of a binary."""
+"""Finds where two builds differ: the file, the member inside it, and the section of a binary."""
 
 import hashlib
 import io
@@ -14,13 +14,17 @@ from elftools.elf.elffile import ELFFile
 from matchforge.archives.read import members
 from matchforge.spec.manifest import read_manifest
 
-_HEADERS = "headers"
+_HEADERS = "headers"  # the name for a binary's bytes that are in no section
 _BLOCK = 1 << 16
+_PRINTABLE = range(32, 127)
+_ONLY_PACKAGING_DIFFERS = "the contents are equal, but not their order, times, modes, links or compression"
 _Span = tuple[str, int, int]  # a section's name, offset and size
 
 
 @dataclass(frozen=True)
 class Difference:
+    """One place where two builds differ."""
+
     file: str
     member: str | None
     section: str | None
@@ -31,46 +35,50 @@ class Difference:
 
 
 def compare(first: Path, second: Path) -> list[Difference]:
-    """Of the wheels and SDK archives in two artifact directories."""
-    ours, theirs = ({file.kind: file for file in read_manifest(at).files} for at in (first, second))
+    """Compare the wheels and SDK archives of two artifact directories."""
+    ours = {file.kind: file for file in read_manifest(first).files}
+    theirs = {file.kind: file for file in read_manifest(second).files}
     found: list[Difference] = []
     for kind, file in (theirs | ours).items():
         if kind not in ours or kind not in theirs:
-            found.append(Difference(file.name, None, None, _only_in(kind in ours)))
+            found.append(Difference(file.name, member=None, section=None, detail=_only_in(kind in ours)))
             continue
-        paths = ours[kind].verify(first), theirs[kind].verify(second)
+        our_path = ours[kind].verify(first)
+        their_path = theirs[kind].verify(second)
         if ours[kind].sha256 != theirs[kind].sha256:
-            found += compare_archives(*paths)
+            found += compare_archives(our_path, their_path)
     return found
 
 
 def compare_archives(first: Path, second: Path) -> list[Difference]:
-    """For two whose bytes are known to differ."""
-    ours, theirs = _hashes(first), _hashes(second)
+    """Compare, member by member, two archives whose bytes are known to differ."""
+    ours = _member_hashes(first)
+    theirs = _member_hashes(second)
     changed = [name for name in ours | theirs if ours.get(name) != theirs.get(name)]
+    # A wheel's RECORD lists the others' hashes, so it is worth reporting only if nothing else differs.
+    without_record = [name for name in changed if not name.endswith(".dist-info/RECORD")]
     found = []
-    # A wheel's RECORD lists the others' hashes, so it differs whenever they do.
-    for name in [name for name in changed if not name.endswith(".dist-info/RECORD")] or changed:
+    for name in without_record or changed:
         if name in ours and name in theirs:
-            places = _places(_content(first, name), _content(second, name))
-            found += [Difference(first.name, name, *place) for place in places]
+            for section, detail in _compare_member(_content(first, name), _content(second, name)):
+                found.append(Difference(first.name, name, section, detail))
         else:
-            found.append(Difference(first.name, name, None, _only_in(name in ours)))
-    frame = "the contents are equal, but not their order, times, modes, links or compression"
-    return found or [Difference(first.name, None, None, frame)]
+            found.append(Difference(first.name, name, section=None, detail=_only_in(name in ours)))
+    return found or [Difference(first.name, member=None, section=None, detail=_ONLY_PACKAGING_DIFFERS)]
 
 
 def _only_in(first: bool) -> str:
     return f"only in the {'first' if first else 'second'} build"
 
 
-def _hashes(archive: Path) -> dict[str, bytes]:
+def _member_hashes(archive: Path) -> dict[str, bytes]:
     hashes = {}
     with members(archive) as found:
         for member in found:
             digest = hashlib.sha256()
-            for chunk in member.chunks() if member.chunks else ():
-                digest.update(chunk)
+            if member.chunks:
+                for chunk in member.chunks():
+                    digest.update(chunk)
             hashes[member.name] = digest.digest()
     return hashes
 
@@ -81,41 +89,57 @@ def _content(archive: Path, name: str) -> bytes:
         return b"".join(member.chunks()) if member.chunks else b""
 
 
-def _places(ours: bytes, theirs: bytes) -> Iterator[tuple[str | None, str]]:
-    sections = _sections(ours), _sections(theirs)
-    if not all(sections):
+def _compare_member(ours: bytes, theirs: bytes) -> Iterator[tuple[str | None, str]]:
+    """Yield the section and the detail of each difference. The section is None unless both are binaries."""
+    our_sections = _sections(ours)
+    their_sections = _sections(theirs)
+    if not our_sections or not their_sections:
         yield None, _first_change(ours, theirs)
         return
-    for name in sections[0] | sections[1]:
-        if name not in sections[0] or name not in sections[1]:
-            yield name, _only_in(name in sections[0])
-        elif sections[0][name] != sections[1][name]:
-            yield name, _first_change(sections[0][name], sections[1][name])
+    for name in our_sections | their_sections:
+        if name not in our_sections or name not in their_sections:
+            yield name, _only_in(name in our_sections)
+        elif our_sections[name] != their_sections[name]:
+            yield name, _first_change(our_sections[name], their_sections[name])
 
 
 def _sections(content: bytes) -> dict[str, bytes]:
-    """Every byte of an ELF or PE file under some name; nothing for any other file."""
+    """Split all of an ELF or PE file into named sections. The result is empty for any other file."""
     try:
-        spans = _elf(content) if content[:4] == b"\x7fELF" else _pe(content) if content[:2] == b"MZ" else []
+        spans = _spans(content)
     except (ELFError, pefile.PEFormatError, OverflowError, ValueError):
         return {}
-    parts: dict[str, bytes] = {}
-    between, end = [], 0
+    if not spans:
+        return {}
+    sections: dict[str, bytes] = {}
+    gaps = []
+    end = 0
     for name, start, size in sorted(spans, key=lambda span: span[1]):
-        between.append(content[end:start])
-        parts[name] = parts.get(name, b"") + content[start : start + size]
+        gaps.append(content[end:start])
+        sections[name] = sections.get(name, b"") + content[start : start + size]
         end = max(end, start + size)
-    return parts and parts | {_HEADERS: b"".join([*between, content[end:]])}
+    gaps.append(content[end:])
+    sections[_HEADERS] = b"".join(gaps)
+    return sections
 
 
-def _elf(content: bytes) -> list[_Span]:
-    sections = ELFFile(io.BytesIO(content)).iter_sections()
+def _spans(content: bytes) -> list[_Span]:
+    if content.startswith(b"\x7fELF"):
+        return _elf_spans(content)
+    if content.startswith(b"MZ"):
+        return _pe_spans(content)
+    return []
+
+
+def _elf_spans(content: bytes) -> list[_Span]:
     return [
-        (s.name, s["sh_offset"], s["sh_size"]) for s in sections if s.name and s["sh_type"] != "SHT_NOBITS"
+        (section.name, section["sh_offset"], section["sh_size"])
+        for section in ELFFile(io.BytesIO(content)).iter_sections()
+        if section.name and section["sh_type"] != "SHT_NOBITS"
     ]
 
 
-def _pe(content: bytes) -> list[_Span]:
+def _pe_spans(content: bytes) -> list[_Span]:
     return [
         (section.Name.rstrip(b"\0").decode("latin-1"), section.PointerToRawData, section.SizeOfRawData)
         for section in pefile.PE(data=content, fast_load=True).sections
@@ -123,18 +147,29 @@ def _pe(content: bytes) -> list[_Span]:
 
 
 def _first_change(ours: bytes, theirs: bytes) -> str:
-    starts = range(0, max(len(ours), len(theirs)), _BLOCK)
-    start = next((at for at in starts if ours[at : at + _BLOCK] != theirs[at : at + _BLOCK]), 0)
-    pairs = zip_longest(ours[start : start + _BLOCK], theirs[start : start + _BLOCK])
-    offset = next((at for at, (one, other) in enumerate(pairs, start) if one != other), 0)
+    offset = _first_different_offset(ours, theirs)
     sizes = f" ({len(ours)} and {len(theirs)} bytes)" if len(ours) != len(theirs) else ""
     return f"at byte {offset}{sizes}, {_excerpt(ours, offset)} against {_excerpt(theirs, offset)}"
 
 
+def _first_different_offset(ours: bytes, theirs: bytes) -> int:
+    # Whole blocks compare quickly. Only the first one that differs is read byte by byte.
+    for start in range(0, max(len(ours), len(theirs)), _BLOCK):
+        our_block = ours[start : start + _BLOCK]
+        their_block = theirs[start : start + _BLOCK]
+        if our_block == their_block:
+            continue
+        for offset, (our_byte, their_byte) in enumerate(zip_longest(our_block, their_block), start):
+            if our_byte != their_byte:
+                return offset
+    return 0
+
+
 def _excerpt(content: bytes, offset: int) -> str:
-    """A date or a path in it usually shows the cause."""
+    """Show the bytes at an offset, as text if most are printable. A date or a path often shows the cause."""
     near = content[max(0, offset - 24) : offset + 24]
-    readable = sum(32 <= byte < 127 for byte in near) > len(near) * 0.6
-    if not readable:
+    is_text = sum(byte in _PRINTABLE for byte in near) > len(near) * 0.6
+    if not is_text:
         return content[offset : offset + 8].hex() or "the end"
-    return '"' + "".join(chr(byte) if 32 <= byte < 127 else "." for byte in near) + '"'
+    text = "".join(chr(byte) if byte in _PRINTABLE else "." for byte in near)
+    return f'"{text}"'

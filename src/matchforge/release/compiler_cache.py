@@ -1,8 +1,8 @@
-"""Shares ccache's entries through a store, before and after the executor runs, so the compile has no network.
+"""Shares ccache's entries through a store, before and after a build, so the compile needs no network.
 
-Builds that differ only in Python or build number share one zip file. It holds what they used, not all that
-the machine has. Each save merges with the store's latest copy; of two that cross, the later wins, which
-costs some hits and nothing else.
+Builds that differ only in Python or build number share one zip file. It holds the entries that they used,
+not the machine's whole cache. Each save merges with the store's latest copy. If two saves overlap, the
+later wins, which costs some hits and nothing else.
 """
 
 import calendar
@@ -31,28 +31,39 @@ logger = logging.getLogger(__name__)
 MAX_BYTES = 4 << 30
 MAX_IDLE_DAYS = 30
 _CLOCK_STEP = 2  # seconds; file systems and zip files round times
-_DAMAGE = (*ARCHIVE_ERRORS, ValueError)
+_CORRUPT_ERRORS = (*ARCHIVE_ERRORS, ValueError)
 
 
 class _Entry(NamedTuple):
-    used: float
+    """One ccache file, on disk or in the zip file."""
+
+    used: float  # the time of its last use
     size: int
     open: Callable[[], IO[bytes]]
 
 
 def cache_key(label: BuildMetadata) -> str:
+    """Return the store key of the zip file that this build shares."""
     return f"compiler-cache/{label.target}-{label.full_version}-{label.os}.zip"
 
 
 @contextmanager
 def sharing(store: Store, label: BuildMetadata, folder: Path) -> Iterator[None]:
-    """A failed build saves too, so that its rerun carries on from there on any runner."""
+    """Restore the ccache directory `folder` from the store, run the block, and save what it used.
+
+    A failed build saves too, so that its rerun continues from there on any runner.
+    """
     hold_cache()
     folder.mkdir(parents=True, exist_ok=True)
-    key, started = cache_key(label), time.time() - _CLOCK_STEP
-    with _harmless("restored"):
-        _restore(store, key, folder, started - _CLOCK_STEP)
-    save = _harmless("saved")(partial(_save, store, key, folder, started))
+    key = cache_key(label)
+    started = time.time() - _CLOCK_STEP
+    with _warn_on_error("restored"):
+        _restore(store, key, folder, latest=started - _CLOCK_STEP)
+
+    def save() -> None:
+        with _warn_on_error("saved"):
+            _save(store, key, folder, started)
+
     try:
         yield
     except OperationError:
@@ -62,67 +73,84 @@ def sharing(store: Store, label: BuildMetadata, folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _harmless(done: str) -> Iterator[None]:
-    """No build fails for the sake of a cache."""
+def _warn_on_error(done: str) -> Iterator[None]:
+    """Log an error as a warning: a problem with the cache must not fail the build."""
     try:
         yield
-    except (MatchforgeError, OSError, *_DAMAGE) as fault:
-        logger.warning(f"the shared compiler cache was not {done}: {getattr(fault, 'cause', fault)}")
+    except (MatchforgeError, OSError, *_CORRUPT_ERRORS) as error:
+        logger.warning(f"the shared compiler cache was not {done}: {getattr(error, 'cause', error)}")
 
 
 def _restore(store: Store, key: str, directory: Path, latest: float) -> None:
-    with _stored(store, key, directory) as entries:
-        # One name is one content, but for a manifest, which only grows.
+    """Unpack the stored entries that the directory lacks, dated no later than `latest`."""
+    with _stored_entries(store, key, directory) as entries:
+        # An entry's content never changes, except for a ccache manifest, which only grows.
         new = {name: entry for name, entry in entries.items() if _size(directory / name) < entry.size}
         for name, entry in new.items():
             with atomic_path(directory / name) as draft:
                 with entry.open() as source, draft.open("wb") as sink:
                     shutil.copyfileobj(source, sink)
-                os.utime(draft, (min(entry.used, latest),) * 2)  # ccache renews the time of what it uses.
+                # ccache updates the time of each entry that it uses, which is how `_save` finds them.
+                used = min(entry.used, latest)
+                os.utime(draft, (used, used))
     if new:
         logger.info(f"  compiler cache: restored {len(new)} entries from {store.address}")
 
 
 def _save(store: Store, key: str, directory: Path, started: float) -> None:
-    local = ((name, path, path.stat()) for name, path in ccache_entries(directory))
-    used = {
-        name: _Entry(status.st_mtime, status.st_size, partial(_reader, path))
-        for name, path, status in local
-        if status.st_mtime >= started
-    }
-    with _stored(store, key, directory) as stored, TemporaryDirectory(dir=_scratch(directory)) as scratch:
-        sound = {name: entry for name, entry in stored.items() if _is_sound(entry)}
-        if new := [
-            name for name, entry in used.items() if name not in sound or sound[name].size < entry.size
-        ]:
-            _pack(sound | used, path := Path(scratch, "new.zip"))
+    """Merge the entries used since `started` into the store's zip file, if any is new."""
+    used = _entries_used_since(directory, started)
+    with (
+        _stored_entries(store, key, directory) as stored,
+        TemporaryDirectory(dir=_scratch(directory)) as scratch,
+    ):
+        intact = {name: entry for name, entry in stored.items() if _is_readable(entry)}
+        new = [name for name, entry in used.items() if name not in intact or intact[name].size < entry.size]
+        if new:
+            path = Path(scratch, "new.zip")
+            _pack(intact | used, path)
             store.upload(key, path)
             logger.info(f"  compiler cache: saved {len(new)} entries to {store.address}")
 
 
+def _entries_used_since(directory: Path, started: float) -> dict[str, _Entry]:
+    entries = {}
+    for name, path in ccache_entries(directory):
+        status = path.stat()
+        if status.st_mtime >= started:
+            entries[name] = _Entry(status.st_mtime, status.st_size, partial(_open_file, path))
+    return entries
+
+
 @contextmanager
-def _stored(store: Store, key: str, directory: Path) -> Iterator[dict[str, _Entry]]:
-    """Only names of entries count: a path out of the directory, or a ccache.conf, could run a program."""
+def _stored_entries(store: Store, key: str, directory: Path) -> Iterator[dict[str, _Entry]]:
+    """Download the store's zip file and yield its entries, which can be opened until the block ends."""
     with TemporaryDirectory(dir=_scratch(directory)) as scratch, ExitStack() as closing:
         entries: dict[str, _Entry] = {}
-        if store.download(key, path := Path(scratch, "stored.zip")):
-            with _harmless("read"):  # The next save replaces a damaged file.
+        path = Path(scratch, "stored.zip")
+        if store.download(key, path):
+            with _warn_on_error("read"):  # The next save replaces a damaged file.
                 archive = closing.enter_context(zipfile.ZipFile(path))
-                entries = {
-                    info.filename: _Entry(
-                        calendar.timegm((*info.date_time, 0, 0, 0)),
-                        info.file_size,
-                        partial(archive.open, info),
-                    )
-                    for info in archive.infolist()
-                    if CCACHE_ENTRY.fullmatch(info.filename)
-                }
-        yield _newest(entries)
+                entries = _entries_in(archive)
+        yield _within_limits(entries)
 
 
-def _newest(entries: dict[str, _Entry]) -> dict[str, _Entry]:
-    kept, total = {}, 0
-    oldest = max((entry.used for entry in entries.values()), default=0) - MAX_IDLE_DAYS * 86400
+def _entries_in(archive: zipfile.ZipFile) -> dict[str, _Entry]:
+    entries = {}
+    for info in archive.infolist():
+        # Other names are ignored: a path out of the directory, or a ccache.conf, could run a program.
+        if CCACHE_ENTRY.fullmatch(info.filename):
+            used = calendar.timegm((*info.date_time, 0, 0, 0))
+            entries[info.filename] = _Entry(used, info.file_size, partial(archive.open, info))
+    return entries
+
+
+def _within_limits(entries: dict[str, _Entry]) -> dict[str, _Entry]:
+    """Keep the most recently used entries, up to MAX_BYTES and within MAX_IDLE_DAYS of the newest."""
+    newest = max((entry.used for entry in entries.values()), default=0)
+    oldest = newest - MAX_IDLE_DAYS * 86400
+    kept = {}
+    total = 0
     for name, entry in sorted(entries.items(), key=lambda item: -item[1].used):
         if entry.used >= oldest and total + entry.size <= MAX_BYTES:
             kept[name] = entry
@@ -131,26 +159,26 @@ def _newest(entries: dict[str, _Entry]) -> dict[str, _Entry]:
 
 
 def _pack(entries: dict[str, _Entry], path: Path) -> None:
-    """Not compressed, as ccache has done that."""
+    """Write the entries to a zip file, uncompressed, since ccache has compressed them."""
     with zipfile.ZipFile(path, "w") as archive:
-        for name, entry in _newest(entries).items():
+        for name, entry in _within_limits(entries).items():
             info = zipfile.ZipInfo(name, time.gmtime(entry.used)[:6])
             info.file_size = entry.size
             with entry.open() as source, archive.open(info, "w") as sink:
                 shutil.copyfileobj(source, sink)
 
 
-def _is_sound(entry: _Entry) -> bool:
+def _is_readable(entry: _Entry) -> bool:
     try:
         with entry.open() as stream:
             while stream.read(1 << 20):
                 pass
-    except _DAMAGE:
+    except _CORRUPT_ERRORS:
         return False
     return True
 
 
-def _reader(path: Path) -> IO[bytes]:
+def _open_file(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
@@ -159,6 +187,10 @@ def _size(path: Path) -> int:
 
 
 def _scratch(directory: Path) -> Path:
-    """On the cache's disk, which has room for gigabytes, and where pruning finds what a kill leaves."""
-    (scratch := directory.parent / "partial").mkdir(exist_ok=True)
+    """Return a directory for temporary files.
+
+    It is on the cache's disk, which has room for gigabytes, and pruning cleans it after an interrupted run.
+    """
+    scratch = directory.parent / "partial"
+    scratch.mkdir(exist_ok=True)
     return scratch

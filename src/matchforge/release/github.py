@@ -1,4 +1,4 @@
-"""What GitHub Actions needs: the jobs of a matrix, step outputs and a job summary."""
+"""GitHub Actions support: the jobs of a matrix, step outputs and the job summary."""
 
 import html
 import json
@@ -20,8 +20,10 @@ from matchforge.store.open import open_store
 
 logger = logging.getLogger(__name__)
 
-MAX_JOBS = 256  # in one matrix
-_TAKEN = "That name is published from other inputs. If the bytes differ, publishing needs a new build_number."
+MAX_JOBS = 256  # GitHub's limit for one matrix
+_NAME_TAKEN = (
+    "That name is published from other inputs. If the bytes differ, publishing needs a new build_number."
+)
 
 
 class _State(StrEnum):
@@ -32,47 +34,61 @@ class _State(StrEnum):
 
 
 def matrix(cells: Sequence[MatrixEntry], address: str) -> tuple[list[dict[str, Any]], str]:
-    """A job for each cell that the store lacks, and a table of all cells."""
+    """Return a job for each matrix entry that the store lacks, and a table of all entries.
+
+    In GitHub Actions, the jobs are also written to the step's outputs.
+    """
     store = open_store(address)
     published = {release.name: release for release in read_catalogue(store, must_exist=False).releases}
-    rows = [(cell, *_standing(cell, published.get(cell.name))) for cell in cells]
-    due = [(cell, cell.plan) for cell, state, _ in rows if cell.plan and state is _State.TO_BUILD]
-    entries = (to_job(plan, store.address, cell.request.msvc, cell.executor) for cell, plan in _spread(due))
-    jobs = [entry.model_dump(mode="json") for entry in entries]
+    rows = []
+    to_build = []
+    for entry in cells:
+        state, reason = _state_of(entry, published.get(entry.name))
+        rows.append((entry.name, state, reason))
+        if entry.plan and state is _State.TO_BUILD:
+            to_build.append((entry, entry.plan))
+    jobs = []
+    for entry, plan in _in_start_order(to_build):
+        job = to_job(plan, store.address, msvc=entry.request.msvc, executor=entry.executor)
+        jobs.append(job.model_dump(mode="json"))
     _write_outputs(jobs, store.address)
-    return jobs, console.table(("CELL", "STATE", "REASON"), [(cell.name, *rest) for cell, *rest in rows])
+    return jobs, console.table(("ENTRY", "STATE", "REASON"), rows)
 
 
 def summarize(text: str) -> None:
+    """Add text to the job summary, if this is running in GitHub Actions."""
     _append("GITHUB_STEP_SUMMARY", f"<pre>\n{html.escape(text)}\n</pre>\n")
 
 
-def _spread(jobs: list[tuple[MatrixEntry, BuildPlan]]) -> list[tuple[MatrixEntry, BuildPlan]]:
-    """Jobs start in this order. Further Pythons come last, when the compiler cache may be there."""
+def _in_start_order(jobs: list[tuple[MatrixEntry, BuildPlan]]) -> list[tuple[MatrixEntry, BuildPlan]]:
+    """Put one job for each shared compiler cache first, so that those for further Pythons may find it."""
     seen: Counter[str] = Counter()
 
     def rank(job: tuple[MatrixEntry, BuildPlan]) -> int:
         _, plan = job
-        seen[cache_key(plan.label)] += 1
-        return seen[cache_key(plan.label)]
+        key = cache_key(plan.label)
+        seen[key] += 1
+        return seen[key]
 
     return sorted(jobs, key=rank)
 
 
-def _standing(entry: MatrixEntry, release: Release | None) -> tuple[_State, str]:
+def _state_of(entry: MatrixEntry, release: Release | None) -> tuple[_State, str]:
+    """Return an entry's state and the reason for it, given the release of the same name, if any."""
     if not entry.plan:
         return _State.REFUSED, entry.refusal
     if not release:
         return _State.TO_BUILD, ""
     # With the builder's own tools, the key cannot be known here, so the name decides.
     if release.key != entry.plan.label.key and not _uses_builders_tools(entry.plan, entry.request.msvc):
-        return _State.TO_BUILD, _TAKEN
+        return _State.TO_BUILD, _NAME_TAKEN
     if release.yanked is not None:
         return _State.YANKED, "A rebuild needs a new build_number."
     return _State.PUBLISHED, ""
 
 
 def _uses_builders_tools(plan: BuildPlan, msvc: str) -> bool:
+    """Whether the build uses tools that are installed on the build machine, in place of locked ones."""
     if msvc not in ("", "locked") and plan.label.toolchain.msvc:
         return True
     return not all(component.private for component in plan.components)
@@ -80,7 +96,7 @@ def _uses_builders_tools(plan: BuildPlan, msvc: str) -> bool:
 
 def _write_outputs(jobs: list[dict[str, Any]], store: str) -> None:
     if not store.isprintable():  # A line break would start another output.
-        raise UsageError(f"The store's URL, {store!r}, holds a control character.", "Remove it.")
+        raise UsageError(f"The store's location, {store!r}, holds a control character.", "Remove it.")
     if len(jobs) > MAX_JOBS:
         logger.warning(f"GitHub runs the first {MAX_JOBS} of {len(jobs)} jobs. A rerun does the next.")
     include = json.dumps({"include": jobs[:MAX_JOBS]})
@@ -88,6 +104,8 @@ def _write_outputs(jobs: list[dict[str, Any]], store: str) -> None:
 
 
 def _append(variable: str, text: str) -> None:
-    if os.environ.get("GITHUB_ACTIONS") == "true" and (path := os.environ.get(variable)):
+    """In GitHub Actions, append to the file that an environment variable names."""
+    path = os.environ.get(variable)
+    if path and os.environ.get("GITHUB_ACTIONS") == "true":
         with open(path, "a", encoding="utf-8", newline="\n") as file:
             file.write(text)

@@ -1,4 +1,4 @@
-"""One planned build as JSON, with every default settled, for another process or machine to run."""
+"""Jobs: a planned build as JSON, with every default resolved, for another process or machine to run."""
 
 import os
 from dataclasses import replace
@@ -15,6 +15,8 @@ from matchforge.toolchain.portable_msvc import MsvcChoice
 
 
 class JobSpec(Model):
+    """One job: the fields of a `Request`, the build key that they must give, and where to run it."""
+
     name: str = ""
     key: Sha256
     target: str
@@ -28,62 +30,75 @@ class JobSpec(Model):
     store: str = ""
     msvc: str = "locked"
     executor: str = ""
-    # For the workflow alone.
+    # Runner labels, which only the CI workflow reads.
     runner: tuple[str, ...] = ()
     smoke_runner: tuple[str, ...] = ()
 
 
 def request_for(label: BuildMetadata) -> Request:
-    """What to ask for to get this build again."""
-    switches = tuple(f"{name}={'on' if on else 'off'}" for name, on in label.features.items())
-    target, arch = f"{label.target}=={label.version}", ",".join(label.arch)
+    """Return the request that gives this build again."""
     return Request(
-        target, label.toolchain.name, label.python or "", arch, label.source, switches, "", label.build_number
+        target=f"{label.target}=={label.version}",
+        toolchain=label.toolchain.name,
+        python=label.python or "",
+        arch=",".join(label.arch),
+        source=label.source,
+        features=tuple(f"{name}={'on' if on else 'off'}" for name, on in label.features.items()),
+        build_number=label.build_number,
     )
 
 
 def to_job(plan: BuildPlan, store: str = "", msvc: str = "", executor: str = "") -> JobSpec:
-    """`msvc` is what the builder is to look for. Default: what the plan has."""
-    label, config = plan.label, plan.recipe
+    """Turn a plan into a job. `msvc` is the MSVC for the builder to look for, by default the plan's."""
+    label = plan.label
+    config = plan.recipe
     fields = vars(request_for(label)) | {"python": config.python, "arch": ",".join(config.arch)}
     fields["msvc"] = msvc or config.msvc.flag
     if config.local_source and not config.own_code:
         fields["source"] = f"{config.source}={config.local_source.path}"
     if config.local_tensorrt:
         fields["tensorrt"] = str(config.local_tensorrt.path)
+    build_os = "linux" if executor == "wine" else config.toolchain.spec.runs_on
+    smoke_runner = ["self-hosted", label.os]
+    if label.toolchain.cuda:
+        smoke_runner.append("gpu")
     return JobSpec(
         **fields,
         name=label.folder_name,
         key=_key_on_any_machine(plan),
         store=store,
         executor=executor,
-        runner=("self-hosted", "linux" if executor == "wine" else config.toolchain.spec.runs_on),
-        smoke_runner=("self-hosted", label.os, *["gpu"] * bool(label.toolchain.cuda)),
+        runner=("self-hosted", build_os),
+        smoke_runner=tuple(smoke_runner),
     )
 
 
 def _key_on_any_machine(plan: BuildPlan) -> str:
-    """Only the builder knows the tools that it has installed, so the key is compared without them."""
+    """Return the build key without the installed tools, which only the builder knows."""
     if plan.recipe.msvc.kind == "locked" and not plan.recipe.installed_tools:
         return plan.label.key
-    return make_plan(replace(plan.recipe, msvc=MsvcChoice(), installed_tools="")).label.key
+    portable = replace(plan.recipe, msvc=MsvcChoice(), installed_tools="")
+    return make_plan(portable).label.key
 
 
 def read_job(variable: str) -> JobSpec:
-    if not (text := os.environ.get(variable)):
+    """Read a job from the JSON in an environment variable."""
+    text = os.environ.get(variable)
+    if not text:
         raise UsageError(
             f"The environment variable {variable} is empty.",
             "Set it to one entry of what `matchforge matrix --json` prints.",
         )
-    return validate(JobSpec, Document(Path(f"${variable}"), parse_json(text, f"${variable}")))
+    origin = f"${variable}"
+    return validate(JobSpec, Document(Path(origin), parse_json(text, origin)))
 
 
-def plan_job(handed: JobSpec, chooser: Resolver, msvc: str = "") -> tuple[Request, BuildPlan]:
-    """`msvc` is the builder's own choice, which wins."""
-    request = Request(**handed.model_dump(include=set(Request.__dataclass_fields__)))
-    request = replace(request, msvc=msvc or handed.msvc)
-    plan = make_plan(chooser.choose(request))
-    if _key_on_any_machine(plan) != handed.key:
+def plan_job(job: JobSpec, resolver: Resolver, msvc: str = "") -> tuple[Request, BuildPlan]:
+    """Plan a job here, and check that its build key is the same. `msvc` overrides the job's."""
+    request = Request(**job.model_dump(include=set(Request.__dataclass_fields__)))
+    request = replace(request, msvc=msvc or job.msvc)
+    plan = make_plan(resolver.choose(request))
+    if _key_on_any_machine(plan) != job.key:
         raise UsageError(
             f"{plan.label.folder_name} has another build key here than where it was planned.",
             "Use the same commit and matchforge on both, and keep Git from changing line endings "

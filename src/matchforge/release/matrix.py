@@ -1,4 +1,4 @@
-"""Expands a pipeline into cells, and plans each. Like planning, it downloads nothing."""
+"""Turns a command line, a pipeline or a job into planned matrix entries. It downloads nothing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,6 +17,8 @@ from matchforge.versions import split_target
 
 @dataclass(frozen=True)
 class MatrixEntry:
+    """One build of a matrix: the request, and its plan or the reason that it was refused."""
+
     request: Request
     plan: BuildPlan | None = None
     refusal: str = ""  # why it has no plan
@@ -26,41 +28,74 @@ class MatrixEntry:
     def name(self) -> str:
         if self.plan:
             return self.plan.label.folder_name
-        asked = self.request
-        return " ".join(filter(None, (asked.target, asked.toolchain, asked.python, asked.arch)))
+        request = self.request
+        parts = (request.target, request.toolchain, request.python, request.arch)
+        return " ".join(part for part in parts if part)
+
+
+def select_entries(
+    request: Request, pipeline: str, from_env: str, chooser: Resolver
+) -> tuple[list[MatrixEntry], str]:
+    """Plan the job in `from_env`, or the pipeline, or else the request.
+
+    Return the matrix entries, and the store that the job or pipeline names, if any.
+    """
+    no_flags = Request(target="")
+    if from_env:
+        if pipeline or replace(request, msvc="") != no_flags:
+            raise UsageError(
+                "--from-env says all that is to be built.", "Leave out the flags that choose a build."
+            )
+        job = read_job(from_env)
+        request, plan = plan_job(job, chooser, request.msvc)
+        return [MatrixEntry(request, plan, executor=job.executor)], job.store
+    if not pipeline:
+        plan = make_plan(chooser.choose(request))
+        return [MatrixEntry(request, plan)], ""
+    if replace(request, target="", toolchain="", python="", msvc="") != no_flags:
+        raise UsageError(
+            "Only --target, --toolchain and --python can narrow a pipeline.",
+            "Put the other choices in the pipeline's file.",
+        )
+    return plan_pipeline(pipeline, chooser, only=request)
 
 
 def plan_pipeline(
     name: str, chooser: Resolver, only: Request | None = None, *, resolve_msvc: bool = True
 ) -> tuple[list[MatrixEntry], str]:
-    """The distinct cells in the file's order, and the store. `only` narrows them by its non-empty fields.
+    """Return a pipeline's distinct matrix entries, in the file's order, and its store.
 
-    Without `resolve_msvc`, every cell is planned with the locked MSVC, and the builder looks for another.
+    `only` narrows the entries by its non-empty fields. Without `resolve_msvc`, every entry is planned with
+    the locked MSVC, and the builder looks for another.
     """
     pipeline, document = load_pipeline(Path(name).stem if name.endswith(".yaml") else name)
+    msvc_override = only.msvc if only else ""
     entries: dict[str, MatrixEntry] = {}
     for index, matrix in enumerate(pipeline.builds):
         try:
-            msvc = only and only.msvc or matrix.msvc or pipeline.msvc
+            msvc = msvc_override or matrix.msvc or pipeline.msvc
             for request in _requests(matrix, msvc, chooser):
                 if not only or _matches(request, only):
-                    _add(_plan(request, matrix.executor or "", chooser, resolve_msvc), entries)
-        except UsageError as fault:
-            raise UsageError(f"{document.where(('builds', index))}: {fault.cause}", fault.fix) from None
+                    entry = _plan_entry(request, matrix.executor or "", chooser, resolve_msvc)
+                    _add_entry(entry, entries)
+        except UsageError as error:
+            raise UsageError(f"{document.where(('builds', index))}: {error.cause}", error.fix) from None
     if not entries:
         raise IncompatibleError(
-            f"No cell of the pipeline {name} has that target, toolchain and Python.",
-            f"`matchforge build --pipeline {name} --dry-run` shows its cells.",
+            f"No entry of the pipeline {name} has that target, toolchain and Python.",
+            f"`matchforge build --pipeline {name} --dry-run` shows its entries.",
         )
     return list(entries.values()), pipeline.store
 
 
-def _requests(matrix: Matrix, msvc: str, chooser: Resolver) -> Iterator[Request]:
+def _requests(matrix: Matrix, msvc: str, resolver: Resolver) -> Iterator[Request]:
+    """Yield a request for each combination of the matrix's axes."""
     for target, toolchain in product(matrix.target, matrix.toolchain):
-        spec = chooser.toolchain(toolchain).spec
+        spec = resolver.toolchain(toolchain).spec
         archs = matrix.arch if spec.cuda and matrix.arch else ("",)
-        # Not the running Python, which would give each machine another matrix.
-        for arch, python in product(archs, matrix.python or spec.pythons[:1]):
+        # The default is not the running Python, which would give each machine a different matrix.
+        pythons = matrix.python or spec.pythons[:1]
+        for arch, python in product(archs, pythons):
             yield Request(
                 target=target,
                 toolchain=toolchain,
@@ -81,19 +116,19 @@ def _matches(request: Request, only: Request) -> bool:
     )
 
 
-def _plan(request: Request, executor: str, chooser: Resolver, resolve_msvc: bool) -> MatrixEntry:
-    is_built_here = HOST_OS == "windows" or "wine" in (executor, chooser.executor)
+def _plan_entry(request: Request, executor: str, resolver: Resolver, resolve_msvc: bool) -> MatrixEntry:
+    is_built_here = HOST_OS == "windows" or "wine" in (executor, resolver.executor)
     planned = request if resolve_msvc and is_built_here else replace(request, msvc="locked")
     try:
         # `arch` is one axis for all targets, and this one may make no use of the toolchain's CUDA.
-        config = chooser.choose(planned, arch_is_optional=True)
+        config = resolver.choose(planned, arch_is_optional=True)
         return MatrixEntry(request, make_plan(config), executor=executor)
     except IncompatibleError as refusal:
         return MatrixEntry(request, refusal=" ".join(refusal.cause.split()))
 
 
-def _add(entry: MatrixEntry, entries: dict[str, MatrixEntry]) -> None:
-    """Cells with one key are one build. Two keys under one name would overwrite each other."""
+def _add_entry(entry: MatrixEntry, entries: dict[str, MatrixEntry]) -> None:
+    """Add an entry by name. A repeat with the same key is dropped; one with another key is an error."""
     first = entries.setdefault(entry.name, entry)
     if first.plan and entry.plan and first.plan.label.key != entry.plan.label.key:
         raise UsageError(
@@ -104,25 +139,3 @@ def _add(entry: MatrixEntry, entries: dict[str, MatrixEntry]) -> None:
 
 def _origin(plan: BuildPlan) -> str:
     return f"{plan.label.toolchain.name} from source {plan.label.source}"
-
-
-def select_entries(
-    request: Request, pipeline: str, from_env: str, chooser: Resolver
-) -> tuple[list[MatrixEntry], str]:
-    """The cells, and the store that they name, if any."""
-    if from_env:
-        if pipeline or replace(request, msvc="") != Request(""):
-            raise UsageError(
-                "--from-env says all that is to be built.", "Leave out the flags that choose a build."
-            )
-        handed = read_job(from_env)
-        request, plan = plan_job(handed, chooser, request.msvc)
-        return [MatrixEntry(request, plan, executor=handed.executor)], handed.store
-    if not pipeline:
-        return [MatrixEntry(request, make_plan(chooser.choose(request)))], ""
-    if replace(request, target="", toolchain="", python="", msvc="") != Request(""):
-        raise UsageError(
-            "Only --target, --toolchain and --python can narrow a pipeline.",
-            "Put the other choices in the pipeline's file.",
-        )
-    return plan_pipeline(pipeline, chooser, request)

@@ -1,4 +1,4 @@
-"""Builds again, with all that should not matter changed, and compares the bytes."""
+"""Checks that a build is reproducible: builds again in a different environment, and compares the bytes."""
 
 import logging
 import os
@@ -27,12 +27,15 @@ from matchforge.toolchain.directories import plain_root
 
 logger = logging.getLogger(__name__)
 
-_ZONE = "AAA-13:45"  # POSIX form, which needs no zone database
-_CELL = "MATCHFORGE_REPRODUCE"
+_TIME_ZONE = "AAA-13:45"  # POSIX form, which needs no zone database
+_JOB_VARIABLE = "MATCHFORGE_REPRODUCE"  # passes the job to the second build
+_SECOND_CACHE = "c"  # the second build's cache, in the scratch directory
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """The result of comparing two builds. They are identical if `differences` is empty."""
+
     files: tuple[ArtifactFile, ...]  # of the second build
     differences: list[Difference]
     folders: tuple[Path, ...]  # both builds, kept if they differ
@@ -45,34 +48,42 @@ class Comparison:
 
 
 def as_built(artifact: Path, flags: Request) -> Request:
-    """The request that gave this artifact, but for what the flags say."""
+    """Return the request that built this artifact, overridden by the flags that were given."""
     given = {key: value for key, value in vars(flags).items() if value not in ("", (), None)}
     return replace(request_for(read_manifest(artifact)), **given)
 
 
 def reproduce(plan: BuildPlan, options: Options, artifact: Path | None, store: str) -> Comparison:
-    """The first build is `artifact`, or the one in `store`, or is made here."""
-    runner.get_executor(options.executor).needs(plan)
+    """Build the plan in another environment, and compare it with a first build.
+
+    The first build is `artifact`, or the one in `store`, or else is made here.
+    """
+    runner.get_executor(options.executor).needs(plan)  # Raises if the plan cannot run here.
     hold_cache()
     scratch = cache_dir() / "again" / os.urandom(4).hex()
-    first = artifact or (_published(plan, store, scratch / "first") if store else None)
+    second_cache = scratch / _SECOND_CACHE
+    first = artifact
+    if not first and store:
+        first = _download_published(plan, store, scratch / "first")
     if first and read_manifest(first).key != plan.label.key:
         logger.warning(f"{first.name} was built from other inputs or options than these.")
     inputs = fetch_builds([plan], options)
     scratch.mkdir(parents=True, exist_ok=True)
     first = first or _build_here(plan, options, scratch)
     for path in inputs.values():
-        _share(path.parent, scratch / "c" / "files" / path.parent.name)
+        _link_download(path.parent, second_cache / "files" / path.parent.name)
     second = _build_elsewhere(plan, options, scratch)
-    files, differences = read_manifest(second).files, compare(first, second)
-    remove(scratch / "c" if differences else scratch)
+    files = read_manifest(second).files
+    differences = compare(first, second)
+    remove(second_cache if differences else scratch)
     if HOST_OS == "windows":  # That cache's path is too long for compilers, so its tools are elsewhere.
-        remove(plain_root(scratch / "c", 0))
+        remove(plain_root(second_cache, 0))
     return Comparison(files, differences, (first, second) if differences else ())
 
 
-def _published(plan: BuildPlan, url: str, dest: Path) -> Path:
-    store, name = open_store(url), plan.label.folder_name
+def _download_published(plan: BuildPlan, location: str, dest: Path) -> Path:
+    store = open_store(location)
+    name = plan.label.folder_name
     release = next((found for found in read_catalogue(store).releases if found.name == name), None)
     if not release:
         raise IncompatibleError(
@@ -86,7 +97,10 @@ def _published(plan: BuildPlan, url: str, dest: Path) -> Path:
 
 
 def _build_here(plan: BuildPlan, options: Options, scratch: Path) -> Path:
-    """ccache stays on, with an empty directory: it also rewrites paths, so without it the bytes are others."""
+    """Make the first build, in this process.
+
+    ccache stays on, with an empty directory: it also rewrites paths, so the bytes would differ without it.
+    """
     executor = "wine" if options.executor == "wine" else "host"
     fresh = replace(
         options, out=str(scratch / "first"), compiler_cache=str(scratch / "ccache"), executor=executor
@@ -97,17 +111,26 @@ def _build_here(plan: BuildPlan, options: Options, scratch: Path) -> Path:
 
 
 def _build_elsewhere(plan: BuildPlan, options: Options, scratch: Path) -> Path:
-    """In another process, with a new cache: the toolchain is installed again, under another path."""
+    """Make the second build, in a new process and cache, so the toolchain is installed at another path."""
     logger.info("Building with another cache directory, time zone and umask.")
-    if (unpacked := cache_dir() / "conda").is_dir():
+    second_cache = scratch / _SECOND_CACHE
+    unpacked = cache_dir() / "conda"
+    if unpacked.is_dir():
         with suppress(OSError):  # Windows lets only administrators link; unpacking again only costs time.
-            (scratch / "c" / "conda").symlink_to(unpacked, target_is_directory=True)
+            (second_cache / "conda").symlink_to(unpacked, target_is_directory=True)
     flags = ["--out", str(scratch / "second"), "--executor", options.executor, "--jobs", str(options.jobs)]
     flags += ["--msvc", plan.recipe.msvc.flag]
-    flags += ["--accept-licenses", *["--offline"] * options.offline]  # Fetching has checked the licenses.
-    env = {"MATCHFORGE_CACHE": str(scratch / "c"), "TZ": _ZONE, _CELL: to_job(plan).model_dump_json()}
-    env |= {"GITHUB_ACTIONS": "", "PYTHONUTF8": "1"}
-    argv = [sys.executable, "-m", "matchforge", "build", "--from-env", _CELL, *flags]
+    flags.append("--accept-licenses")  # Fetching has checked the licenses.
+    if options.offline:
+        flags.append("--offline")
+    env = {
+        "MATCHFORGE_CACHE": str(second_cache),
+        "TZ": _TIME_ZONE,
+        _JOB_VARIABLE: to_job(plan).model_dump_json(),
+        "GITHUB_ACTIONS": "",
+        "PYTHONUTF8": "1",
+    }
+    argv = [sys.executable, "-m", "matchforge", "build", "--from-env", _JOB_VARIABLE, *flags]
     with _another_umask():
         code = process.stream(argv, scratch / "second.log", env=os.environ | env, on_line=logger.info)
     if code:
@@ -117,8 +140,8 @@ def _build_elsewhere(plan: BuildPlan, options: Options, scratch: Path) -> Path:
     return scratch / "second" / plan.label.folder_name
 
 
-def _share(directory: Path, dest: Path) -> None:
-    """Downloads are checked against the lock on each use, so they need not be fetched again."""
+def _link_download(directory: Path, dest: Path) -> None:
+    """Link a download into the second cache. This is safe, as each use checks it against the lock."""
     dest.mkdir(parents=True, exist_ok=True)
     for path in directory.iterdir():
         if not (dest / path.name).exists():

@@ -1,4 +1,4 @@
-"""Builds cells, doing only what is missing: one that is in the store is downloaded."""
+"""Builds matrix entries and reports the results. An entry that is in the store is downloaded instead."""
 
 import logging
 import re
@@ -16,7 +16,6 @@ from matchforge.build.executors.base import why_cannot_run
 from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options
 from matchforge.build.result import BuildResult
-from matchforge.console import table
 from matchforge.errors import IncompatibleError, MatchforgeError, OperationError, PrerequisiteError
 from matchforge.files import locked
 from matchforge.paths import cache_dir
@@ -37,6 +36,8 @@ State = Literal["built", "downloaded", "up to date", "failed", "refused", "skipp
 
 @dataclass(frozen=True)
 class EntryResult:
+    """What happened to one matrix entry."""
+
     cell: MatrixEntry
     state: State
     outcome: BuildResult | None = None
@@ -45,81 +46,86 @@ class EntryResult:
 
 
 class MatrixRunner:
+    """Builds matrix entries one after another, using a store's artifacts and compiler cache if given."""
+
     def __init__(self, options: Options, store: str) -> None:
-        runner.get_executor(options.executor)
-        self.store = _reachable(store, options.offline)
+        runner.get_executor(options.executor)  # Raises if there is no such executor.
+        self.store = _open_if_reachable(store, options.offline)
         self.options = replace(options, source_store=store) if self.store else options
         releases = read_catalogue(self.store, must_exist=False).releases if self.store else ()
-        self._published = {release.key for release in releases if release.is_available}
+        self._published_keys = {release.key for release in releases if release.is_available}
 
     def run_one(self, cell: MatrixEntry) -> EntryResult:
-        """Raises if it fails."""
+        """Build one entry. Raise if it fails."""
         assert cell.plan
         if self.options.offline or self.options.bundle:
-            self._prepare([cell])
+            self._check_prerequisites([cell])
         result = self._build(cell, cell.plan)
         summarize(results_table([result]))
         return result
 
     def run_all(self, cells: Sequence[MatrixEntry]) -> list[EntryResult]:
-        """Carries on past a cell that fails."""
-        self._prepare([entry for entry in cells if not self._why_not(entry)])
+        """Build every entry, continuing after a failure."""
+        self._check_prerequisites([entry for entry in cells if not self._skip_reason(entry)])
         results = [self._attempt(entry) for entry in cells]
         summarize(results_table(results))
         return results
 
     def _options(self, entry: MatrixEntry) -> Options:
-        """--executor wins over the pipeline's, unless it is the default."""
-        named = entry.executor if self.options.executor == "host" else ""
-        return replace(self.options, executor=named or self.options.executor)
+        """Return the options for an entry. --executor wins over the pipeline's, unless it is the default."""
+        if self.options.executor == "host" and entry.executor:
+            return replace(self.options, executor=entry.executor)
+        return self.options
 
-    def _why_not(self, entry: MatrixEntry) -> str | None:
-        return (
-            why_cannot_run(runner.get_executor(self._options(entry).executor), entry.plan)
-            if entry.plan
-            else None
-        )
+    def _skip_reason(self, entry: MatrixEntry) -> str | None:
+        """Say why the entry's executor cannot run its plan on this machine, if so."""
+        if not entry.plan:
+            return None
+        executor = runner.get_executor(self._options(entry).executor)
+        return why_cannot_run(executor, entry.plan)
 
-    def _prepare(self, entries: list[MatrixEntry]) -> None:
-        """Stop now, and not hours from now, for a license or an input."""
-        due: dict[Options, list[BuildPlan]] = defaultdict(list)
+    def _check_prerequisites(self, entries: list[MatrixEntry]) -> None:
+        """Fail before the first build if a license is not accepted or an offline input is missing."""
+        to_build: dict[Options, list[BuildPlan]] = defaultdict(list)
         for entry in entries:
-            if entry.plan and not self._have(entry.plan) and entry.plan.label.key not in self._published:
-                due[self._options(entry)].append(entry.plan)
-        components = (component for plans in due.values() for plan in plans for component in plan.components)
+            plan = entry.plan
+            if plan and not self._is_built(plan) and plan.label.key not in self._published_keys:
+                to_build[self._options(entry)].append(plan)
+        all_plans = [plan for plans in to_build.values() for plan in plans]
+        components = (component for plan in all_plans for component in plan.components)
         require_licenses(not_installed(components), self.options.accept_licenses)
         if self.options.offline or self.options.bundle:
-            for options, plans in due.items():
+            for options, plans in to_build.items():
                 require_inputs(plans, options)
 
     def _attempt(self, entry: MatrixEntry) -> EntryResult:
+        """Build an entry, and return a failure as a result in place of raising it."""
         if not entry.plan:
             return EntryResult(entry, "refused", reason=entry.refusal)
-        if reason := self._why_not(entry):
+        reason = self._skip_reason(entry)
+        if reason:
             return EntryResult(entry, "skipped", reason=reason)
         try:
             return self._build(entry, entry.plan)
         except (MatchforgeError, OSError) as error:
             logger.error(f"{entry.name}: {error}")
-            code = (
-                PrerequisiteError.exit_code
-                if isinstance(error, PrerequisiteError)
-                else OperationError.exit_code
-            )
-            return EntryResult(entry, "failed", reason=str(error), exit_code=code)
+            kind = PrerequisiteError if isinstance(error, PrerequisiteError) else OperationError
+            return EntryResult(entry, "failed", reason=str(error), exit_code=kind.exit_code)
 
     def _build(self, entry: MatrixEntry, plan: BuildPlan) -> EntryResult:
-        missing = self.store is not None and not self._have(plan)
+        missing = self.store is not None and not self._is_built(plan)
         downloaded = missing and self._download(plan)
-        shared = self.store if missing and not downloaded else None
+        cache_store = self.store if missing and not downloaded else None
         ccache = Path(self.options.compiler_cache or cache_dir() / "ccache")
-        with sharing(shared, plan.label, ccache) if shared else nullcontext():
+        with sharing(cache_store, plan.label, ccache) if cache_store else nullcontext():
+            # This compiles nothing if the artifact is there already, or has just been downloaded.
             outcome = runner.build(plan, self._options(entry))
         if downloaded:
             return EntryResult(entry, "downloaded", replace(outcome, downloaded=True))
         return EntryResult(entry, "up to date" if outcome.cached else "built", outcome)
 
-    def _have(self, plan: BuildPlan) -> bool:
+    def _is_built(self, plan: BuildPlan) -> bool:
+        """Whether the output directory has this plan's artifact."""
         directory = runner.artifact_directory(plan, self.options)
         if not directory.parent.is_dir():  # Taking the lock would make it.
             return False
@@ -133,8 +139,9 @@ class MatrixRunner:
 
 
 def exit_code(results: Sequence[EntryResult]) -> int:
-    """A refused or skipped cell is no failure, unless there is no other."""
-    if failures := [result.exit_code for result in results if result.exit_code]:
+    """Return a run's exit code. Refused and skipped entries fail it only if there are no others."""
+    failures = [result.exit_code for result in results if result.exit_code]
+    if failures:
         return min(failures)
     if any(result.outcome for result in results):
         return 0
@@ -142,47 +149,53 @@ def exit_code(results: Sequence[EntryResult]) -> int:
     return PrerequisiteError.exit_code if skipped else IncompatibleError.exit_code
 
 
-def _reachable(url: str, offline: bool) -> Store | None:
-    if offline and re.match(r"(s3|https?)://", url, re.IGNORECASE):
+def _open_if_reachable(location: str, offline: bool) -> Store | None:
+    if offline and re.match(r"(s3|https?)://", location, re.IGNORECASE):
         logger.info("Offline, so the store is not used.")
         return None
-    return open_store(url) if url else None
+    return open_store(location) if location else None
 
 
 def results_table(results: Sequence[EntryResult]) -> str:
-    return console.table(("CELL", "RESULT", "SMOKE", "CACHE HITS", "REASON"), map(_row, results))
+    """Format the results as a table."""
+    return console.table(("ENTRY", "RESULT", "SMOKE", "CACHE HITS", "REASON"), map(_row, results))
 
 
 def _row(result: EntryResult) -> tuple[str, ...]:
     counts = result.outcome.compiler_cache if result.outcome else {}
     hits = f"{counts['hits']}/{sum(counts.values())}" if any(counts.values()) else "-"
     smoke = result.outcome.smoke if result.outcome else "-"
-    return result.cell.name, result.state, smoke, hits, result.reason.partition("\n")[0]
+    first_line = result.reason.partition("\n")[0]
+    return result.cell.name, result.state, smoke, hits, first_line
 
 
 def build_json(result: EntryResult) -> dict[str, Any]:
+    """Return the JSON of one successful build."""
     assert result.outcome
     return result.outcome.as_json()
 
 
 def results_json(results: Sequence[EntryResult]) -> dict[str, Any]:
+    """Return the JSON of a pipeline's run: its builds, and the state of each matrix entry."""
     return {
         "builds": [build_json(result) for result in results if result.outcome],
-        "cells": [_cell_json(result.cell, result.state, result.reason) for result in results],
+        "cells": [_entry_json(result.cell, result.state, result.reason) for result in results],
     }
 
 
 def dry_run(cells: Sequence[MatrixEntry], *, listed: bool) -> tuple[dict[str, Any], str]:
+    """Describe the plans as JSON and as text. `listed` adds the state of each entry, refused ones too."""
     described = [describe_plan(entry.plan) for entry in cells if entry.plan]
     data: dict[str, Any] = {"builds": [], "plans": [plan for plan, _ in described]}
     texts = [text for _, text in described]
     if listed:
         states = [(entry, "planned" if entry.plan else "refused", entry.refusal) for entry in cells]
-        data["cells"] = [_cell_json(*state) for state in states]
-        texts.append(table(("CELL", "RESULT", "REASON"), [(entry.name, *rest) for entry, *rest in states]))
+        data["cells"] = [_entry_json(entry, state, reason) for entry, state, reason in states]
+        rows = [(entry.name, state, reason) for entry, state, reason in states]
+        texts.append(console.table(("ENTRY", "RESULT", "REASON"), rows))
     return data, "\n\n".join(texts)
 
 
-def _cell_json(entry: MatrixEntry, state: str, reason: str) -> dict[str, str]:
-    asked = {key: getattr(entry.request, key) for key in ("target", "toolchain", "python", "arch")}
-    return {"name": entry.name, **asked, "state": state, "reason": reason}
+def _entry_json(entry: MatrixEntry, state: str, reason: str) -> dict[str, str]:
+    requested = {key: getattr(entry.request, key) for key in ("target", "toolchain", "python", "arch")}
+    return {"name": entry.name, **requested, "state": state, "reason": reason}

@@ -8,18 +8,23 @@ from matchforge.machine.interpreter import Interpreter
 from matchforge.paths import HOST_OS
 from matchforge.toolchain.environment import Environment, clean_environment
 
-_FOR_THE_SCRIPT = "MATCHFORGE_SMOKE_"
-_CHOOSE_THE_GPU = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_MPS_PIPE_DIRECTORY")
+_SCRIPT_VARIABLE_PREFIX = "MATCHFORGE_SMOKE_"
+_GPU_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_MPS_PIPE_DIRECTORY")
 
 
 def passed_on() -> dict[str, str]:
-    """The caller's variables that are meant for the test."""
-    names = (name for name in os.environ if name in _CHOOSE_THE_GPU or name.startswith(_FOR_THE_SCRIPT))
-    return {name: os.environ[name] for name in names}
+    """Return the caller's variables that are meant for the test."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name in _GPU_VARIABLES or name.startswith(_SCRIPT_VARIABLE_PREFIX)
+    }
 
 
 def smoke_environment(python: Interpreter, work: Path) -> dict[str, str]:
-    (home := work / "home").mkdir(exist_ok=True)
+    """Return the script's environment variables, and create the directories in `work` that they name."""
+    home = work / "home"
+    home.mkdir(exist_ok=True)
     variables = passed_on()
     variables |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TMP", "TEMP"), str(home))
     if HOST_OS == "windows":  # conda keeps there the DLLs that Python's own modules need.
@@ -27,13 +32,17 @@ def smoke_environment(python: Interpreter, work: Path) -> dict[str, str]:
     else:
         path = [Path(directory) for directory in os.defpath.split(os.pathsep)]
         variables["LC_ALL"] = "C.UTF-8"
-        if links := _link_driver_and_python(work / "driver"):
+        links = _link_driver_and_python(work / "driver")
+        if links:
             variables["LD_LIBRARY_PATH"] = str(links)
-    return clean_environment(Environment(variables, tuple(map(str, path)), ()))
+    return clean_environment(Environment(variables, path=tuple(map(str, path)), libraries=()))
 
 
 def _link_driver_and_python(dest: Path) -> Path | None:
-    """Some containers and clusters have the driver, or libpython, only on LD_LIBRARY_PATH."""
+    """Link the driver's libraries and libpython from LD_LIBRARY_PATH into `dest`; None if it has none.
+
+    Some containers and clusters have them nowhere else.
+    """
     directories = filter(os.path.isdir, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
     for directory in directories:
         for path in Path(directory).absolute().glob("lib*.so*"):

@@ -1,4 +1,4 @@
-"""Installs the wheel under test with pip, and holds its requirements against what the test has."""
+"""Installs the wheel under test with pip, and checks its requirements against what the test provides."""
 
 import os
 import sys
@@ -27,10 +27,16 @@ class WheelRefusedError(OperationError):
 
 
 def pip_install(wheel: Path, site: Path, python: Interpreter, machine: Machine) -> None:
-    """With our own pip, which is told the interpreter's tags: that one may be too old to run it."""
+    """Install a wheel, without its dependencies, into the directory `site`.
+
+    This uses matchforge's own pip and tells it the interpreter's tags, as that interpreter may be too old to
+    run it.
+    """
     platforms = ["win_amd64"]
     if machine.os == "linux":
-        platforms = ["linux_x86_64", *linux_platforms((*numbers(machine.glibc or ""), 0, 0)[1])]
+        glibc = numbers(machine.glibc or "")
+        glibc_minor = glibc[1] if len(glibc) > 1 else 0
+        platforms = ["linux_x86_64", *linux_platforms(glibc_minor)]
     argv = [sys.executable, "-m", "pip", "--isolated", "install", "--quiet", "--no-index", "--no-deps"]
     argv += ["--no-compile", "--no-cache-dir", "--disable-pip-version-check", "--root-user-action=ignore"]
     argv += ["--target", str(site), "--python-version", python.full_version or python.version]
@@ -44,53 +50,59 @@ def pip_install(wheel: Path, site: Path, python: Interpreter, machine: Machine) 
 
 
 class Requirements:
-    """What the wheel declares, among the distributions that the script can import."""
+    """A wheel's declared requirements, compared with the distributions that the script can import."""
 
     def __init__(
         self, wheel: metadata.Distribution, provided: Sequence[metadata.Distribution], machine: Machine
     ) -> None:
-        self._os, self._python = machine.os, machine.python or ""
+        self._os = machine.os
+        self._python = machine.python or ""
         self._wheel = wheel
+        # Reversed, so that the first distribution of a name wins.
         self._provided: dict[str, metadata.Distribution] = {
             canonicalize_name(found.name): found for found in reversed(provided)
         }
 
     def check(self, python: Interpreter, *, offline: bool) -> None:
-        """Raises if pip could not satisfy them, or if the test would run with a version that they forbid."""
+        """Raise if pip could not satisfy them, or if the test would run with a version that they forbid."""
         wanted: dict[str, SpecifierSet] = {}
         for requirement in self._needed_by(self._wheel, ()):
             if not requirement.url:
                 project = canonicalize_name(requirement.name)
                 wanted[project] = wanted.get(project, SpecifierSet()) & requirement.specifier
         for name, specifier in wanted.items():
-            if found := self._provided.get(name):
+            found = self._provided.get(name)
+            if found:
                 if not specifier.contains(found.version, prereleases=True):
                     raise WheelRefusedError(
                         f"The wheel needs {name}{specifier}, and its test would run with {found.version}.",
                         f"Write {name}{specifier} under `smoke.requires`, and run `matchforge lock`.",
                     )
-            elif not (offline or _has(python, name, specifier) or _index_may_have(name, specifier)):
+            elif not (offline or _is_installed(python, name, specifier) or _index_may_have(name, specifier)):
                 raise WheelRefusedError(
                     f"pip refuses the wheel: it needs {name}{specifier}, which the package index lacks.",
                     "Correct `wheel.requires`, or pip's index.",
                 )
 
     def hidden_modules(self) -> tuple[list[str], list[str]]:
-        """The modules that the wheel does not declare, and those that only its extras do."""
-        plain = self._closure(())
+        """Return the provided modules that the wheel does not declare, and those that only its extras do."""
+        required = self._closure(())
         with_extras = self._closure(self._wheel.metadata.get_all("Provides-Extra") or ())
-        always = self._modules(plain)
+        always = self._modules(required)
         optional = self._modules(with_extras) - always
-        return sorted(self._modules(self._provided) - always - optional), sorted(optional)
+        undeclared = self._modules(self._provided) - always - optional
+        return sorted(undeclared), sorted(optional)
 
     def _closure(self, extras: Iterable[str]) -> set[str]:
+        """The provided projects that the wheel needs with these extras, directly or not."""
         seen: set[tuple[str, frozenset[str]]] = set()
         pending = self._needed_by(self._wheel, extras)
         while pending:
             requirement = pending.pop()
             name = canonicalize_name(requirement.name)
-            if name in self._provided and (name, frozenset(requirement.extras)) not in seen:
-                seen.add((name, frozenset(requirement.extras)))
+            key = (name, frozenset(requirement.extras))
+            if name in self._provided and key not in seen:
+                seen.add(key)
                 pending += self._needed_by(self._provided[name], requirement.extras)
         return {name for name, _ in seen}
 
@@ -104,13 +116,13 @@ class Requirements:
         return {module for name in projects for module in modules_of(self._provided[name])}
 
 
-def _has(python: Interpreter, name: str, specifier: SpecifierSet) -> bool:
+def _is_installed(python: Interpreter, name: str, specifier: SpecifierSet) -> bool:
     installed = metadata.distributions(name=name, path=[str(directory) for directory in python.path])
     return any(specifier.contains(found.version, prereleases=True) for found in installed)
 
 
 def _index_may_have(name: str, specifier: SpecifierSet) -> bool:
-    """An index that cannot be reached says nothing against the wheel."""
+    """Whether the package index has such a release. One that cannot be reached counts as having it."""
     with suppress(PrerequisiteError, OperationError):
         return pypi.has_release(name, specifier, load_settings())
     return True

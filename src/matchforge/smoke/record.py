@@ -1,4 +1,8 @@
-"""What one smoke test found. Records are added to an artifact directory, and never changed."""
+"""Smoke records: what one test found, whether an artifact has passed, and a summary for people.
+
+Records are added to an artifact directory, and never changed. A failure stands until a passed record names it
+in `clears`.
+"""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -16,6 +20,8 @@ from matchforge.spec.model import FileName, OpenModel, Sha256, Stored, later_fie
 
 
 class Check(OpenModel):
+    """The result of one check in a smoke script."""
+
     name: str
     passed: bool
     error: float | None = None  # None: the check compares no numbers, or they were not finite
@@ -25,6 +31,8 @@ class Check(OpenModel):
 
 
 class SmokeRecord(Stored):
+    """The result of one smoke test of an artifact, on one machine."""
+
     state: Literal["passed", "failed", "pending"]
     reason: str = ""  # why it failed, or what it waits for
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
@@ -42,12 +50,14 @@ class SmokeRecord(Stored):
         return hash_data([self.time.timestamp(), self.state, self.reason, self.files])[:16]
 
     def after_failures_in(self, artifact: Path, present: Collection[str]) -> Self:
-        """This record, clearing the failures that it disproves. `present` names the files that the test had.
+        """Return this record with the artifact's failures that it disproves added to `clears`.
 
-        No clock can order the records of two machines. But a failure that is in the directory came first.
+        `present` names the files that the test had. The clocks of two machines cannot order their records,
+        but a failure that is already in the directory came first.
         """
         if self.state != "passed":
             return self
+        # A pass under Wine does not disprove a failure on Windows.
         disproved = [
             failure.id
             for failure in standing_failures(read_records(artifact))
@@ -56,7 +66,10 @@ class SmokeRecord(Stored):
         return self.model_copy(update={"clears": tuple(sorted({*self.clears, *disproved}))})
 
     def add_to(self, artifact: Path) -> Path:
-        """The name is unique, so that the records of several machines can be copied into one directory."""
+        """Write this record into an artifact directory, and return its path.
+
+        The name is unique, so that the records of several machines can be copied into one directory.
+        """
         name = f"{self.time.astimezone(UTC):%Y%m%dT%H%M%S}-{self.state}-{os.urandom(4).hex()}.json"
         path = artifact / RECORDS_DIRECTORY / name
         self.after_failures_in(artifact, self.files).write(path)
@@ -64,15 +77,19 @@ class SmokeRecord(Stored):
 
 
 def read_records(artifact: Path) -> list[SmokeRecord]:
-    """In the order of their own times, which is good for showing them and for nothing else."""
+    """Read an artifact's records, oldest first. Clocks differ, so that order is only for display."""
     records = map(SmokeRecord.read, sorted((artifact / RECORDS_DIRECTORY).glob("[!.]*.json")))
     return sorted(records, key=lambda record: record.time.timestamp())
 
 
 def standing_failures(records: Sequence[SmokeRecord]) -> list[SmokeRecord]:
-    """The failures of some file that no pass has cleared."""
-    cleared = {failure for record in records if record.state == "passed" for failure in record.clears}
-    return [it for it in records if it.state == "failed" and it.files and it.id not in cleared]
+    """Return the failed records that blame a file and that no pass has cleared."""
+    cleared: set[str] = set()
+    for record in records:
+        if record.state == "passed":
+            cleared.update(record.clears)
+    failures = [record for record in records if record.state == "failed" and record.files]
+    return [failure for failure in failures if failure.id not in cleared]
 
 
 def has_passed(artifact: Path, hashes: Mapping[str, str], *, accept_wine: bool) -> bool:
@@ -83,6 +100,7 @@ def has_passed(artifact: Path, hashes: Mapping[str, str], *, accept_wine: bool) 
 
 
 def summarize(record: SmokeRecord) -> str:
+    """Format a record for people: a table of its checks, what was tested, and the result."""
     header = ("check", "result", "error", "tolerance", "seconds")
     lines = [console.table(header, map(_row, record.checks))] if record.checks else []
     lines += [f"tested: {name}" for name in record.files]
@@ -94,5 +112,9 @@ def summarize(record: SmokeRecord) -> str:
 
 
 def _row(check: Check) -> tuple[str, ...]:
-    error, tolerance = ("" if value is None else f"{value:.1e}" for value in (check.error, check.tolerance))
-    return check.name, "ok" if check.passed else "FAILED", error, tolerance, f"{check.seconds:.2f}"
+    result = "ok" if check.passed else "FAILED"
+    return check.name, result, _scientific(check.error), _scientific(check.tolerance), f"{check.seconds:.2f}"
+
+
+def _scientific(value: float | None) -> str:
+    return "" if value is None else f"{value:.1e}"

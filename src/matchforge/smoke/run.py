@@ -1,4 +1,4 @@
-"""Tests an artifact's own bytes on this machine."""
+"""Runs an artifact's smoke test on this machine, against the artifact's own files."""
 
 import json
 import logging
@@ -37,7 +37,9 @@ from matchforge.wine.prefix import Prefix, private_prefix
 logger = logging.getLogger(__name__)
 
 _NO_GPU = "It needs a Windows machine with a GPU."
-_MOST_CHECKS, _MOST_FAULTS = 10_000, 50  # in a record, which must stay small enough to read
+# Limits for a record, which must stay small enough to read.
+_MAX_CHECKS = 10_000
+_MAX_FAULTS = 50
 
 
 def run_smoke(
@@ -51,9 +53,9 @@ def run_smoke(
 ) -> SmokeRecord:
     """Run the test and add its record to the artifact. `installed` tests the interpreter's own copy.
 
-    A faulty artifact gives a failed record. What says nothing about the artifact raises, and leaves none:
-    an interpreter that does not fit, or a requirement that cannot be had.
-    Under Wine, `library_dirs` may hold NVIDIA's DLLs, which then need no download.
+    A faulty artifact gives a failed record. A problem that is not the artifact's fault, such as an
+    incompatible interpreter or an unavailable requirement, raises and leaves no record.
+    Under Wine, `library_dirs` may contain NVIDIA's DLLs, which then need no download.
     """
     manifest = read_manifest(artifact)
     _require_executor(executor, manifest)
@@ -65,14 +67,22 @@ def run_smoke(
             machine = Machine(os="windows", cpu=python.cpu, python=python.version)
         else:
             python = Interpreter.of(interpreter)
-            machine = describe_machine(python, detect_driver() if manifest.toolchain.cuda else Driver())
-            if not manifest.audit.cpu_level:  # The first release would refuse a record with this key.
-                machine = machine.model_copy(update={"cpu_level": None})
-        if not prefix and (reason := _waits_for(manifest, machine)):
+            machine = _describe_host(manifest, python)
+        reason = None if prefix else _why_pending(manifest, machine)
+        if reason:
             record = SmokeRecord(state="pending", reason=reason, machine=machine)
         else:
-            _require_fit(manifest, python)
-            test = _Test(artifact, manifest, python, machine, work.resolve(), installed, offline, prefix)
+            _require_compatible_python(manifest, python)
+            test = _SmokeTest(
+                artifact=artifact,
+                manifest=manifest,
+                python=python,
+                machine=machine,
+                work=work.resolve(),
+                installed=installed,
+                offline=offline,
+                prefix=prefix,
+            )
             record = test.run(library_dirs)
     if prefix:
         record = record.model_copy(update={"wine": prefix.wine.version})
@@ -91,12 +101,23 @@ def _require_executor(executor: str, manifest: Manifest) -> None:
         raise UsageError(f"{manifest.folder_name} is for Linux, and needs no Wine.", "Leave --executor out.")
 
 
-def _waits_for(manifest: Manifest, machine: Machine) -> str | None:
+def _describe_host(manifest: Manifest, python: Interpreter) -> Machine:
+    driver = detect_driver() if manifest.toolchain.cuda else Driver()
+    machine = describe_machine(python, driver)
+    if not manifest.audit.cpu_level:  # The first release would refuse a record with this key.
+        return machine.model_copy(update={"cpu_level": None})
+    return machine
+
+
+def _why_pending(manifest: Manifest, machine: Machine) -> str | None:
+    """Why this machine cannot run the test, or None if it can."""
     if manifest.os != machine.os:
         return f"It needs a {manifest.os.title()} machine{' with a GPU' if manifest.toolchain.cuda else ''}."
-    if (level := manifest.audit.cpu_level) and level > (machine.cpu_level or 0):
+    level = manifest.audit.cpu_level
+    if level and level > (machine.cpu_level or 0):
         return f"It needs an x86-64-v{level} CPU."
-    if (glibc := manifest.toolchain.glibc) and numbers(glibc) > numbers(machine.glibc or ""):
+    glibc = manifest.toolchain.glibc
+    if glibc and numbers(glibc) > numbers(machine.glibc or ""):
         return f"It needs glibc {glibc}, and this machine has {machine.glibc or 'none'}."
     if manifest.toolchain.cuda and machine.driver_fault:
         return f"It needs an NVIDIA GPU, and nvidia-smi cannot reach the driver: {machine.driver_fault}"
@@ -105,13 +126,13 @@ def _waits_for(manifest: Manifest, machine: Machine) -> str | None:
     return None
 
 
-def _require_fit(manifest: Manifest, python: Interpreter) -> None:
+def _require_compatible_python(manifest: Manifest, python: Interpreter) -> None:
     if python.cpu != "x86_64":
         raise IncompatibleError(
             f"The files are for x86_64, and {python.executable} is for {python.cpu}.",
             "Give --interpreter the path of a 64-bit x86 Python.",
         )
-    needed = f"=={manifest.python}.*" if manifest.python else manifest.requires_python or ">=3.7"
+    needed = f"=={manifest.python}.*" if manifest.python else (manifest.requires_python or ">=3.7")
     if manifest.audit.abi3_python:
         needed += f",>={manifest.audit.abi3_python}"
     if python.abi and (manifest.python or manifest.audit.abi3_python):
@@ -127,14 +148,17 @@ def _require_fit(manifest: Manifest, python: Interpreter) -> None:
         )
 
 
-def _shortened(checks: tuple[Check, ...]) -> tuple[Check, ...]:
-    if len(checks) <= _MOST_CHECKS:
+def _limit_checks(checks: tuple[Check, ...]) -> tuple[Check, ...]:
+    """At most `_MAX_CHECKS` checks. If some must be dropped, the failed ones are kept first."""
+    if len(checks) <= _MAX_CHECKS:
         return checks
-    return tuple(sorted(checks, key=lambda check: check.passed)[:_MOST_CHECKS])
+    return tuple(sorted(checks, key=lambda check: check.passed)[:_MAX_CHECKS])
 
 
 @dataclass
-class _Test:
+class _SmokeTest:
+    """One run of a smoke test, in the temporary directory `work`."""
+
     artifact: Path
     manifest: Manifest
     python: Interpreter
@@ -147,44 +171,58 @@ class _Test:
 
     @cached_property
     def files(self) -> dict[str, ArtifactFile]:
-        """By kind. Where there is a wheel, the SDK archive may have stayed behind."""
+        """The files to test, by kind. Beside a wheel, the SDK archive is optional."""
         files = {file.kind: file for file in self.manifest.files}
         if "wheel" in files and "sdk" in files and not (self.artifact / files["sdk"].name).exists():
             del files["sdk"]
         return {str(kind): file for kind, file in files.items()}
 
     def run(self, library_dirs: Sequence[Path] = ()) -> SmokeRecord:
+        """Verify and install the files, run the script, and return the record."""
         try:
-            paths = self._verified()
+            paths = self._verify_files()
         except OperationError as error:  # These are not the bytes that were built, so no file is blamed.
             return SmokeRecord(state="failed", reason=str(error), machine=self.machine)
         try:
             if self.prefix and self.manifest.toolchain.cuda:
                 return self._load_binaries(paths, self.prefix, library_dirs)
-            outcome = run_script(self._job(paths))
+            result = run_script(self._prepare_job(paths))
         except WheelRefusedError as error:
             blamed = {self.files["wheel"].name: self.files["wheel"].sha256}
             return SmokeRecord(state="failed", reason=str(error), files=blamed, machine=self.machine)
-        faults = "\n".join(self._faults(outcome))
+        return self._record(result)
+
+    def _record(self, result: ScriptResult) -> SmokeRecord:
+        faults = "\n".join(self._faults(result))
+        if faults:  # A failure blames every file; a pass covers only those that the script used.
+            reason = "\n".join([explained(faults, self.work), *self.notes, *self._gpu_mismatches()])
+            tested = list(self.files.values())
+        else:
+            reason = ""
+            tested = [file for kind, file in self.files.items() if kind in result.used]
+        gpu = None
+        if self._ran_on_gpu(result):
+            gpu = result.gpu or self.machine.gpus[0].name
         return SmokeRecord(
             state="failed" if faults else "passed",
-            reason=faults and "\n".join([explained(faults, self.work), *self.notes, *self._misfit()]),
-            files={f.name: f.sha256 for kind, f in self.files.items() if faults or kind in outcome.used},
-            gpu=(outcome.gpu or self.machine.gpus[0].name) if self._ran_on_gpu(outcome) else None,
+            reason=reason,
+            files={file.name: file.sha256 for file in tested},
+            gpu=gpu,
             driver=self.machine.driver,
             machine=self.machine,
-            libraries=self._libraries(outcome),
-            checks=_shortened(outcome.checks),
+            libraries=self._libraries(result),
+            checks=_limit_checks(result.checks),
         )
 
-    def _libraries(self, outcome: ScriptResult) -> tuple[str, ...]:
+    def _libraries(self, result: ScriptResult) -> tuple[str, ...]:
+        """The libraries that the script loaded, with `<smoke>` for the temporary directory."""
         work = self.prefix.windows_path(self.work) if self.prefix else str(self.work)
-        return tuple(name.replace(work, "<smoke>") for name in outcome.libraries)
+        return tuple(name.replace(work, "<smoke>") for name in result.libraries)
 
     def _load_binaries(self, paths: dict[str, Path], prefix: Prefix, dirs: Sequence[Path]) -> SmokeRecord:
-        """Wine has no GPU, so a CUDA build can fail here, but not pass."""
-        job = self._job(paths, supply_runtime=not dirs)
-        if self.notes:
+        """Check that a CUDA build's DLLs load under Wine. With no GPU there, it can fail, but not pass."""
+        job = self._prepare_job(paths, supply_runtime=not dirs)
+        if self.notes:  # The runtime libraries could not be supplied.
             return SmokeRecord(
                 state="pending", reason="\n".join([_NO_GPU, *self.notes]), machine=self.machine
             )
@@ -192,32 +230,34 @@ class _Test:
         (self.work / "binaries.json").write_text(json.dumps(list(binaries)))
         script = Path(shutil.copy(under_wine.LOAD_SCRIPT, self.work))
         supplied = [path.parent for path in runtime.packaged_libraries([*job.sites, *self.python.path])]
-        outcome = run_script(
-            replace(job, script=script, library_dirs=list(dict.fromkeys([*dirs, *supplied])))
-        )
-        faults = [f"{check.name}: {check.detail}" for check in outcome.checks if not check.passed]
-        faults += filter(None, [outcome.fault])
+        library_dirs = list(dict.fromkeys([*dirs, *supplied]))
+        result = run_script(replace(job, script=script, library_dirs=library_dirs))
+        faults = [f"{check.name}: {check.detail}" for check in result.checks if not check.passed]
+        if result.fault:
+            faults.append(result.fault)
         return SmokeRecord(
             state="failed" if faults else "pending",
-            reason="\n".join(faults) or f"{_NO_GPU} Its {len(outcome.checks)} DLLs find what they import.",
+            reason="\n".join(faults) or f"{_NO_GPU} Its {len(result.checks)} DLLs find what they import.",
             files={file.name: file.sha256 for file in self.files.values()} if faults else {},
             machine=self.machine,
-            libraries=self._libraries(outcome),
-            checks=outcome.checks,
+            libraries=self._libraries(result),
+            checks=result.checks,
         )
 
-    def _verified(self) -> dict[str, Path]:
+    def _verify_files(self) -> dict[str, Path]:
+        """Check the files' hashes and copy the scripts. Returns paths by kind, and `site` if installed."""
         paths = {kind: file.verify(self.artifact) for kind, file in self.files.items()}
         sandbox.copy_scripts(self.artifact, self.manifest, self.work / "scripts")
         if self.installed and "wheel" in paths:
             paths["site"] = sandbox.check_installed(paths["wheel"], self.manifest, self.python)
         return paths
 
-    def _job(self, paths: dict[str, Path], supply_runtime: bool = True) -> SmokeJob:
-        scripts, sdk = self.work / "scripts", self.work / "sdk"
+    def _prepare_job(self, paths: dict[str, Path], supply_runtime: bool = True) -> SmokeJob:
+        """Install the wheel, the SDK and what the script requires, and return the job that uses them."""
+        scripts = self.work / "scripts"
         site = paths.get("site", self.work / "site")
         wheel = self._install(paths["wheel"], site) if "wheel" in paths else None
-        declared = wheel and wheel.requires or ()
+        declared = (wheel.requires or ()) if wheel else ()
         imports = sandbox.provide_requirements(
             self.manifest, scripts, self.python, self.offline, declared, prefer_installed=self.installed
         )
@@ -227,21 +267,26 @@ class _Test:
             requirements = Requirements(wheel, imports.distributions, self.machine)
             requirements.check(self.python, offline=self.offline or self.installed)
             undeclared, optional = requirements.hidden_modules()
-        if self.installed:  # What this environment has, its user has.
+        if self.installed:  # The wheel may import whatever its own environment has.
             undeclared = [name for name in (*undeclared, *optional) if name not in imports.borrowed]
             optional = []
+        sdk = None
         if "sdk" in paths:
+            sdk = self.work / "sdk"
             unpack(paths["sdk"], sdk)
+        sites = [site, *imports.folders]
+        if supply_runtime:
+            sites += self._supply_runtime()
         return SmokeJob(
-            self.manifest,
-            self.python,
-            self.work,
-            scripts / self.manifest.smoke.script,
-            sdk if "sdk" in paths else None,
-            [site, *imports.folders, *(self._runtime() if supply_runtime else ())],
-            None if self.installed else imports.borrowed,
-            sorted(sandbox.wheel_modules(paths["wheel"])) if "wheel" in paths else (),
-            self.prefix,
+            manifest=self.manifest,
+            python=self.python,
+            work=self.work,
+            script=scripts / self.manifest.smoke.script,
+            sdk=sdk,
+            sites=sites,
+            borrowed=None if self.installed else imports.borrowed,
+            modules=sorted(sandbox.wheel_modules(paths["wheel"])) if "wheel" in paths else (),
+            prefix=self.prefix,
             undeclared=undeclared,
             optional=optional,
         )
@@ -254,9 +299,12 @@ class _Test:
             raise WheelRefusedError(f"{wheel.name} does not hold {self.manifest.package}.")
         return found[0]
 
-    def _runtime(self) -> list[Path]:
-        """An installed wheel gets no help: it must work as it is."""
-        if self.installed or not (missing := runtime.lacking(self.manifest.runtime, self.python)):
+    def _supply_runtime(self) -> list[Path]:
+        """Directories for sys.path with the runtime libraries that this machine lacks."""
+        if self.installed:  # An installed wheel must work as it is.
+            return []
+        missing = runtime.lacking(self.manifest.runtime, self.python)
+        if not missing:
             return []
         names = ", ".join(library.library for library in missing)
         logger.info(f"This machine lacks {names}; using a private copy.")
@@ -266,33 +314,39 @@ class _Test:
             self.notes.append(f"This machine lacks {names}. {error}")
             return []
 
-    def _ran_on_gpu(self, outcome: ScriptResult) -> bool:
-        return outcome.gpu is not None and bool(self.machine.gpus)
+    def _ran_on_gpu(self, result: ScriptResult) -> bool:
+        return result.gpu is not None and bool(self.machine.gpus)
 
-    def _faults(self, outcome: ScriptResult) -> Iterator[str]:
-        failed = [check for check in outcome.checks if not check.passed]
-        yield from (f"{check.name}: {check.detail}" for check in failed[:_MOST_FAULTS])
-        if len(failed) > _MOST_FAULTS:
-            yield f"{len(failed) - _MOST_FAULTS} more checks failed."
+    def _faults(self, result: ScriptResult) -> Iterator[str]:
+        """Yield each reason why the test has failed."""
+        failed = [check for check in result.checks if not check.passed]
+        yield from (f"{check.name}: {check.detail}" for check in failed[:_MAX_FAULTS])
+        if len(failed) > _MAX_FAULTS:
+            yield f"{len(failed) - _MAX_FAULTS} more checks failed."
         main = "wheel" if "wheel" in self.files else "sdk"
-        if outcome.fault:
-            yield outcome.fault
-        elif not outcome.checks:
+        if result.fault:
+            yield result.fault
+        elif not result.checks:
             yield "The smoke script checked nothing. Have it call matchforge_smoke.close() or .check()."
-        elif main not in outcome.used:
-            yield f"The smoke script never {'imported the wheel' if main == 'wheel' else 'used the SDK'}."
-        elif self.manifest.toolchain.cuda and not self._ran_on_gpu(outcome):
+        elif main not in result.used:
+            action = "imported the wheel" if main == "wheel" else "used the SDK"
+            yield f"The smoke script never {action}."
+        elif self.manifest.toolchain.cuda and not self._ran_on_gpu(result):
             yield "This is a CUDA build, and no check of the smoke script ran with a CUDA context."
 
-    def _misfit(self) -> Iterator[str]:
-        manifest, audit = self.manifest, self.manifest.audit
-        for gpu, code in product(dict.fromkeys(self.machine.gpus), audit.gpu_by_binary or (audit.gpu,)):
-            if reason := why_not_runnable(
+    def _gpu_mismatches(self) -> Iterator[str]:
+        """Yield why the build's GPU code cannot run on a GPU of this machine, wherever it cannot."""
+        manifest = self.manifest
+        distinct_gpus = dict.fromkeys(self.machine.gpus)
+        gpu_code = manifest.audit.gpu_by_binary or (manifest.audit.gpu,)
+        for gpu, code in product(distinct_gpus, gpu_code):
+            reason = why_not_runnable(
                 os=manifest.os,
                 cuda=manifest.toolchain.cuda,
                 sass=code.sass,
                 ptx=code.ptx,
                 driver=self.machine.driver,
                 gpu_arch=gpu.arch,
-            ):
+            )
+            if reason:
                 yield f"It does not fit the {gpu.name}: {reason}."

@@ -1,4 +1,4 @@
-"""NVIDIA's libraries at run time: those that the machine has, and the rest from their suppliers."""
+"""Finds NVIDIA's runtime libraries on this machine, and downloads those that it lacks."""
 
 import os
 import re
@@ -20,7 +20,7 @@ from matchforge.toolchain.install import cached_directory, extract_input
 
 PRIVATE = "matchforge_runtime"  # beside `nvidia`, the directory that a wheel's loader searches
 LIBRARY_PATH = "PATH" if HOST_OS == "windows" else "LD_LIBRARY_PATH"
-_SHARED = re.compile(r".+\.(dll|so(\.\d+)*)", re.IGNORECASE)
+_SHARED_LIBRARY = re.compile(r".+\.(dll|so(\.\d+)*)", re.IGNORECASE)
 
 
 def unpack_runtime(libraries: Sequence[RuntimeLibrary], dest: Path, *, offline: bool = False) -> None:
@@ -31,14 +31,20 @@ def unpack_runtime(libraries: Sequence[RuntimeLibrary], dest: Path, *, offline: 
         with TemporaryDirectory(dir=dest, prefix=".") as scratch:
             extract_input(Download(**dict(archive)), path, Path(scratch))
             needed = [library.library for library in libraries if library.archive == archive]
-            _move_libraries(_folders_holding(needed, Path(scratch), archive), dest)
+            _move_libraries(_directories_containing(needed, Path(scratch), archive), dest)
 
 
-def _folders_holding(names: Sequence[str], root: Path, archive: Input) -> list[Path]:
-    """A library opens its neighbours by name, so they come too. An installer's driver and stubs do not."""
+def _directories_containing(names: Sequence[str], root: Path, archive: Input) -> list[Path]:
+    """The directories under `root` in which these libraries are.
+
+    Whole directories, as a library opens its neighbors by name; but not the whole archive, as an installer's
+    driver and stubs must stay out.
+    """
+    # Deepest first, so that the copy nearest to `root` wins in `by_name`.
     found = sorted(_shared_libraries(root), key=lambda path: (-len(path.parts), path))
     by_name = {path.name.lower(): path.parent for path in found}
-    if absent := [name for name in names if name.lower() not in by_name]:
+    absent = [name for name in names if name.lower() not in by_name]
+    if absent:
         raise OperationError(
             f"{archive.filename} does not hold {', '.join(absent)}.",
             "Check the toolchain's lock, and build again.",
@@ -47,9 +53,10 @@ def _folders_holding(names: Sequence[str], root: Path, archive: Input) -> list[P
 
 
 def _move_libraries(directories: Sequence[Path], dest: Path) -> None:
-    paths = [
-        path for directory in directories for path in directory.iterdir() if _SHARED.fullmatch(path.name)
-    ]
+    """Move the shared libraries of these directories into `dest`, and recreate their symlinks there."""
+    paths: list[Path] = []
+    for directory in directories:
+        paths += [path for path in directory.iterdir() if _SHARED_LIBRARY.fullmatch(path.name)]
     links = {path.name: path.resolve() for path in paths if path.is_symlink() and path.is_file()}
     for path in {path.resolve() for path in paths if path.is_file()}:
         os.replace(path, dest / path.name)
@@ -60,28 +67,37 @@ def _move_libraries(directories: Sequence[Path], dest: Path) -> None:
 
 
 def _shared_libraries(root: Path) -> list[Path]:
-    return [
-        Path(parent, name)
-        for parent, _, names in os.walk(root)
-        for name in sorted(names)
-        if _SHARED.fullmatch(name) and os.path.basename(parent) != "stubs"
-    ]
+    found: list[Path] = []
+    for parent, _, names in os.walk(root):
+        if os.path.basename(parent) != "stubs":
+            found += [Path(parent, name) for name in sorted(names) if _SHARED_LIBRARY.fullmatch(name)]
+    return found
 
 
 def packaged_libraries(sites: Sequence[Path]) -> list[Path]:
-    """What a wheel's loader finds under these entries of sys.path, in its order."""
-    return [path for site in sites for top in (PRIVATE, "nvidia") for path in _shared_libraries(site / top)]
+    """Return the libraries that a wheel's loader finds under these entries of sys.path, in its order."""
+    found: list[Path] = []
+    for site in sites:
+        found += _shared_libraries(site / PRIVATE)
+        found += _shared_libraries(site / "nvidia")
+    return found
 
 
 def lacking(libraries: Sequence[RuntimeLibrary], python: Interpreter) -> list[RuntimeLibrary]:
-    """Those that have a supplier to get them from, and that neither the interpreter nor the system has."""
-    supplied = [library for library in libraries if library.requirement or library.archive]
-    present = {path.name.lower() for path in packaged_libraries(python.path)} if supplied else set()
-    return [one for one in supplied if one.library.lower() not in present and not _on_system(one.library)]
+    """Return the libraries that can be downloaded, and that neither the interpreter nor the system has."""
+    downloadable = [library for library in libraries if library.requirement or library.archive]
+    if not downloadable:
+        return []
+    packaged = {path.name.lower() for path in packaged_libraries(python.path)}
+    return [
+        needed
+        for needed in downloadable
+        if needed.library.lower() not in packaged and not _on_system(needed.library)
+    ]
 
 
 def _on_system(name: str) -> bool:
-    """The caller's own library path does not count, as the test does not get it."""
+    """Whether the OS has this library. The caller's library path does not count: the test does not get it."""
     if HOST_OS == "windows":
         return Path(os.environ.get("SYSTEMROOT", "C:/Windows"), "System32", name).is_file()
     with suppress(OSError):
@@ -92,7 +108,7 @@ def _on_system(name: str) -> bool:
 def supply(
     libraries: Sequence[RuntimeLibrary], python: Interpreter, offline: bool, for_os: str = HOST_OS
 ) -> Path:
-    """A directory for sys.path that holds these libraries."""
+    """Return a cached directory for sys.path that contains these libraries, downloading them if needed."""
 
     def fill(directory: Path) -> None:
         unpack_runtime(libraries, directory / PRIVATE, offline=offline)

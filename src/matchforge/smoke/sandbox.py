@@ -1,4 +1,4 @@
-"""The private environment in which a smoke script runs."""
+"""Prepares what a smoke script may use: its verified files, and the packages that it can import."""
 
 import shutil
 import zipfile
@@ -28,45 +28,61 @@ _COPY_AGAIN = "Copy the whole artifact directory again, or build it again."
 class Imports:
     """Where a script's imports come from."""
 
-    folders: tuple[Path, ...]  # ours, first on sys.path
-    borrowed: tuple[str, ...]  # the top-level modules that may come from the interpreter's own directories
+    folders: tuple[Path, ...]  # private directories, ahead of the interpreter's on sys.path
+    borrowed: tuple[str, ...]  # the top-level modules allowed from the interpreter's own directories
     distributions: tuple[metadata.Distribution, ...] = ()  # all that these two provide
 
 
 def copy_scripts(artifact: Path, manifest: Manifest, dest: Path) -> None:
-    """Copy what the manifest lists and nothing else. Programs lose their mode when a directory travels."""
+    """Verify and copy the smoke files that the manifest lists, and nothing else.
+
+    All are made executable, as programs can lose their mode when an artifact is transferred.
+    """
     for name, sha256 in manifest.smoke.files.items():
         source = artifact / SMOKE_DIRECTORY / name
         if not source.is_file():
             raise OperationError(f"{source} is missing.", _COPY_AGAIN)
         if hash_file(source) != sha256:
             raise OperationError(f"{source} is not the file that was built.", _COPY_AGAIN)
-        (dest / name).parent.mkdir(parents=True, exist_ok=True)
-        Path(shutil.copyfile(source, dest / name)).chmod(0o755)
+        copy = dest / name
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, copy)
+        copy.chmod(0o755)
 
 
 def install_wheel(wheel: Path, site: Path) -> None:
+    """Unpack a wheel into `site` so that it can be imported, without pip."""
     unpack(wheel, site)
     for directory in site.glob("*.data/p*lib"):  # purelib and platlib
         shutil.copytree(directory, site, dirs_exist_ok=True)
 
 
 def top_level(names: Iterable[str]) -> set[str]:
-    """The modules that a package's files make importable."""
-    paths = (name.replace("\\", "/").split("/") for name in names)
-    tops = (parts[2] if parts[0].endswith(".data") and len(parts) > 2 else parts[0] for parts in paths)
-    return {top.split(".")[0] for top in tops if not top.endswith("-info")} - {""}
+    """Return the top-level modules that a package's files make importable."""
+    modules = set()
+    for name in names:
+        parts = name.replace("\\", "/").split("/")
+        is_in_data = parts[0].endswith(".data") and len(parts) > 2  # such as NAME.data/purelib/MODULE
+        top = parts[2] if is_in_data else parts[0]
+        if not top.endswith("-info"):
+            modules.add(top.split(".")[0])
+    return modules - {""}
 
 
 def wheel_modules(wheel: Path) -> set[str]:
+    """Return a wheel's top-level modules."""
     with zipfile.ZipFile(wheel) as archive:
         return top_level(archive.namelist())
 
 
 def check_installed(wheel: Path, manifest: Manifest, python: Interpreter) -> Path:
-    """Where it is installed. The record names the wheel's hash, so the files must be that wheel's own."""
+    """Check that the interpreter has this very wheel installed, and return the directory that it is in.
+
+    The record names the wheel's hash, so the installed files must be that wheel's own.
+    """
     fix = f"Install {wheel.name} there, or test it without --installed."
-    if not (found := _distribution(manifest.package or "", python)):
+    found = _distribution(manifest.package or "", python)
+    if not found:
         raise OperationError(f"{manifest.package} is not installed for {python.executable}.", fix)
     with zipfile.ZipFile(wheel) as archive:
         for name in archive.namelist():
@@ -87,40 +103,57 @@ def provide_requirements(
     *,
     prefer_installed: bool = False,
 ) -> Imports:
-    """Pure wheels travel with the artifact. A compiled one is the interpreter's own, else the locked one.
+    """Make the script's requirements available, and return where they are.
 
+    Pure wheels are included in the artifact. A compiled one is the interpreter's own, else the locked one.
     The interpreter's must be in the range that the script asks for, and that the wheel has `declared`.
     """
     locked = manifest.smoke.wheels.get(python.version)
-    wanted: dict[str, Input | None] = {wheel.name: wheel for wheel in locked or ()}
+    wanted: dict[str, Input | None]
     if locked is None:
         wanted = dict.fromkeys(Requirement(text).name for text in manifest.smoke.requires)
+    else:
+        wanted = {wheel.name: wheel for wheel in locked}
     requirements = [*manifest.smoke.requires, *declared]
     directories: list[Path] = []
-    borrowed: set[str] = set()
+    allowed_modules: set[str] = set()
     distributions = []
     for name, wheel in wanted.items():
-        carried = scripts / "wheels" / wheel.filename if wheel else None
-        is_carried = carried is not None and carried.is_file()
-        found = _distribution(name, python) if prefer_installed or not is_carried else None
-        if found and _is_allowed(found, requirements):
+        included = _included_wheel(scripts, wheel)
+        found = _distribution(name, python) if prefer_installed or not included else None
+        if found and _satisfies(found, requirements):
             distributions.append(found)
-            borrowed |= modules_of(found)
-        elif carried and is_carried:
-            install_wheel(carried, scripts / "wheels" / "site")
-            directories.append(scripts / "wheels" / "site")
+            allowed_modules |= modules_of(found)
+        elif included:
+            site = scripts / "wheels" / "site"
+            install_wheel(included, site)
+            directories.append(site)
         else:
             directories.append(_locked_wheel(name, wheel, python, offline))
     directories = list(dict.fromkeys(directories))
     distributions += metadata.distributions(path=list(map(str, directories)))
-    return Imports(tuple(directories), tuple(sorted(borrowed)), tuple(distributions))
+    return Imports(
+        folders=tuple(directories),
+        borrowed=tuple(sorted(allowed_modules)),
+        distributions=tuple(distributions),
+    )
+
+
+def _included_wheel(scripts: Path, wheel: Input | None) -> Path | None:
+    """The wheel's file, if the artifact includes it."""
+    if not wheel:
+        return None
+    path = scripts / "wheels" / wheel.filename
+    return path if path.is_file() else None
 
 
 def modules_of(distribution: metadata.Distribution) -> set[str]:
+    """Return an installed distribution's top-level modules, guessed from its name if it lists no files."""
     return top_level(map(str, distribution.files or ())) or {distribution.name.replace("-", "_")}
 
 
-def _is_allowed(found: metadata.Distribution, requirements: Iterable[str]) -> bool:
+def _satisfies(found: metadata.Distribution, requirements: Iterable[str]) -> bool:
+    """Whether a distribution is in the range of each requirement on it that has no marker."""
     for text in requirements:
         with suppress(InvalidRequirement):
             wanted = Requirement(text)
@@ -136,6 +169,7 @@ def _distribution(name: str, python: Interpreter) -> metadata.Distribution | Non
 
 
 def _locked_wheel(name: str, wheel: Input | None, python: Interpreter, offline: bool) -> Path:
+    """A cached directory in which the locked wheel is installed."""
     if not wheel:
         raise PrerequisiteError(
             f"The smoke script needs {name}, and the artifact locks none for Python {python.version}.",

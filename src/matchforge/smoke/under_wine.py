@@ -24,7 +24,7 @@ LOAD_SCRIPT = Path(__file__).with_name("payload") / "load_binaries.py"
 
 
 def windows_python(manifest: Manifest, program: Path | None, prefix: Prefix, offline: bool) -> Interpreter:
-    """The python.exe that the user names, else a locked one of the version that the wheel is for."""
+    """Inspect the python.exe that the user names, else install a locked one of the wheel's version."""
     if not program:
         component = _locked_python(manifest)
         install([component], offline=offline)
@@ -33,16 +33,18 @@ def windows_python(manifest: Manifest, program: Path | None, prefix: Prefix, off
     if not program.is_file() or program.suffix.lower() != ".exe":
         raise UsageError(f"{program} is not a Windows Python.", fix)
     argv = [prefix.windows_path(program), "-I", "-B", prefix.windows_path(Path(ask_python.__file__))]
-    output = prefix.capture(argv, prefix.directory, Environment({}, (), ()), timeout=120, check=False)
+    environment = Environment(variables={}, path=(), libraries=())
+    output = prefix.capture(argv, prefix.directory, environment, timeout=120, check=False)
     try:
-        facts = json.loads(output.text.strip().rpartition("\n")[2])
+        last_line = output.text.strip().rpartition("\n")[2]
+        facts = json.loads(last_line)
     except ValueError:
         raise UsageError(f"{program} does not answer as Python 3 does.", fix) from None
     return Interpreter.from_facts(facts, prefix.linux_path)
 
 
 def _locked_python(manifest: Manifest) -> LockedComponent:
-    """That of the build's toolchain, if this machine knows it and it runs on Windows."""
+    """The Python of the build's toolchain if that is known and runs on Windows, else of `windows-cpu`."""
     names = [name for name in (manifest.toolchain.name, "windows-cpu") if name in spec_files("toolchain")]
     for toolchain in map(load_toolchain, names):
         version = manifest.python or toolchain.spec.pythons[0]
@@ -56,14 +58,16 @@ def _locked_python(manifest: Manifest) -> LockedComponent:
 
 
 def list_binaries(trees: Sequence[Path], prefix: Prefix) -> Iterator[dict[str, object]]:
-    """For payload/load_binaries.py: each DLL of the unpacked wheel and SDK, and what it imports."""
+    """Yield each DLL of the unpacked wheel and SDK with what it imports, for payload/load_binaries.py."""
     for tree in trees:
+        kind = "SDK" if tree.name == "sdk" else "wheel"
         for name, path in walk_files(tree):
-            if path.suffix.lower() in (".dll", ".pyd"):
-                imports = read_pe(path.read_bytes()).symbols
-                yield {
-                    "name": f"{'SDK' if tree.name == 'sdk' else 'wheel'}: {name}",
-                    "path": prefix.windows_path(path),
-                    "imports": {library: imports[library] for library in imports if not is_driver(library)},
-                    "needs_driver": any(map(is_driver, imports)),
-                }
+            if path.suffix.lower() not in (".dll", ".pyd"):
+                continue
+            imports = read_pe(path.read_bytes()).symbols
+            yield {
+                "name": f"{kind}: {name}",
+                "path": prefix.windows_path(path),
+                "imports": {library: imports[library] for library in imports if not is_driver(library)},
+                "needs_driver": any(map(is_driver, imports)),
+            }

@@ -1,1 +1,1 @@
-"""YAML and JSON files as frozen, typed models."""
+"""The YAML and JSON file formats, as frozen, typed models."""

@@ -1,6 +1,6 @@
-"""Reads YAML and JSON as people save them, and remembers the line of every key.
+"""Read YAML and JSON files in any Unicode encoding, and record the line of every key.
 
-Every scalar but null stays text, so `cuda: 12.10` cannot become 12.1. The models convert from there.
+Every scalar except null stays a string, so `cuda: 12.10` cannot become 12.1. The models convert the types.
 """
 
 import json
@@ -19,10 +19,13 @@ MAX_VALUES = 500_000  # counted with aliases expanded
 
 KeyPath = tuple[str | int, ...]
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_BACKSLASH_FIX = "Put a Windows path in single quotes, or write it with forward slashes."
 
 
 @dataclass
 class Document:
+    """Parsed data, with the file and line that each key came from (`places`)."""
+
     path: Path
     data: Any = None
     places: dict[KeyPath, tuple[Path, int]] = field(default_factory=dict)
@@ -36,7 +39,7 @@ class Document:
 
 
 def read_bytes(path: Path) -> bytes:
-    """A file that a user named. One past the limit is refused without being read."""
+    """Read a file that a user named. One larger than `MAX_BYTES` is refused without being read in full."""
     try:
         with path.open("rb") as stream:
             raw = stream.read(MAX_BYTES + 1)
@@ -48,9 +51,9 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode_text(raw: bytes, name: object) -> str:
-    """UTF-8, 16 or 32, with or without a byte order mark. YAML tells them apart by the same rule as JSON."""
+    """Decode UTF-8, UTF-16 or UTF-32, with or without a byte order mark. `name` is for errors."""
     try:
-        return raw.decode(json.detect_encoding(raw))
+        return raw.decode(json.detect_encoding(raw))  # YAML detects the encoding by the same rule as JSON.
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         cause = f"{name}:{line}: this is not UTF-8 or UTF-16 text."
@@ -58,30 +61,35 @@ def decode_text(raw: bytes, name: object) -> str:
 
 
 def read_text(path: Path) -> str:
+    """Read and decode a text file that a user named."""
     return decode_text(read_bytes(path), path)
 
 
 def read_yaml(path: Path) -> Document:
-    """A YAML or JSON file that a user wrote, with the line of every key."""
+    """Read a YAML or JSON file that a user wrote, recording the line of every key."""
     text = read_text(path)
     document = Document(path)
     try:
-        _check_shape(text, path)
+        _check_depth(text, path)
         node = yaml.compose(text, Loader=_Loader)
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
-        raise UsageError(f"{path}:{line}: it holds a control character.", "Remove that character.") from None
+        cause = f"{path}:{line}: this line has a control character."
+        raise UsageError(cause, "Remove that character.") from None
     except yaml.YAMLError as error:
         raise _syntax_error(error, text, path) from None
     document.data = None if node is None else _convert(node, (), document)
     return document
 
 
-def _check_shape(text: str, path: Path) -> None:
+def _check_depth(text: str, path: Path) -> None:
     """Refuse deep nesting before the composer recurses into it."""
     depth = 0
     for event in yaml.parse(text, Loader=_Loader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > MAX_DEPTH:
             raise _too_deep(f"{path}:{event.start_mark.line + 1}")  # type: ignore[union-attr]
 
@@ -93,6 +101,7 @@ def _too_deep(where: str) -> UsageError:
 
 
 def _convert(node: yaml.Node, keys: KeyPath, document: Document) -> Any:
+    """Turn a YAML node into plain data, and record its line in `document`."""
     document.places.setdefault(keys, (document.path, node.start_mark.line + 1))
     if len(keys) > MAX_DEPTH:
         raise _too_deep(document.where(keys))
@@ -104,12 +113,15 @@ def _convert(node: yaml.Node, keys: KeyPath, document: Document) -> Any:
         return [_convert(item, (*keys, index), document) for index, item in enumerate(node.value)]
     if isinstance(node, yaml.MappingNode):
         return _convert_mapping(node, keys, document)
-    if getattr(node, "style", "") == '"' and any(char in node.value for char in "\a\b\f\v\0\x1b"):
+    # In double quotes, the `\b` of a path such as "C:\build" is an escape sequence.
+    double_quoted = getattr(node, "style", "") == '"'
+    if double_quoted and any(char in node.value for char in "\a\b\f\v\0\x1b"):
         raise UsageError(f"{document.where(keys)}: a backslash became a control character.", _BACKSLASH_FIX)
     return None if node.tag.endswith(":null") else node.value
 
 
 def _convert_mapping(node: yaml.MappingNode, keys: KeyPath, document: Document) -> dict[str, Any]:
+    """Convert a mapping. Its own keys win over those merged in with `<<`."""
     own: dict[str, Any] = {}
     merged: dict[str, Any] = {}
     for key, value in node.value:
@@ -128,41 +140,44 @@ def _convert_mapping(node: yaml.MappingNode, keys: KeyPath, document: Document) 
         if not key.tag.endswith(":merge"):
             own[key.value] = converted
             continue
-        for part in converted if isinstance(converted, list) else [converted]:
+        parts = converted if isinstance(converted, list) else [converted]
+        for part in parts:
             if not isinstance(part, dict):
                 raise UsageError(f"{here}: << takes a mapping.", "Point the alias at a mapping.")
             merged = part | merged
     return merged | own
 
 
-_BACKSLASH_FIX = "Put a Windows path in single quotes, or write it with forward slashes."
-
-
 def _syntax_error(error: yaml.YAMLError, text: str, path: Path) -> UsageError:
+    """Explain a parser error, naming the common causes: tabs, no-break spaces and backslashes."""
     mark = getattr(error, "problem_mark", None)
     problem = getattr(error, "problem", None) or " ".join(str(error).split())
-    number = mark.line if mark else 0
-    line = next(iter(text.splitlines()[number:]), "")
-    if "\t" in line[: len(line) - len(line.lstrip())]:
-        return UsageError(f"{path}:{number + 1}: this line is indented with a tab.", "Indent with spaces.")
-    if pasted := re.search(r"(?m)^\xa0|^[ \w-]*:\xa0", text):
-        where = f"{path}:{text.count(chr(10), 0, pasted.start()) + 1}"
+    index = mark.line if mark else 0
+    lines = text.splitlines()
+    line = lines[index] if index < len(lines) else ""
+    indentation = line.removesuffix(line.lstrip())
+    if "\t" in indentation:
+        return UsageError(f"{path}:{index + 1}: this line is indented with a tab.", "Indent with spaces.")
+    no_break_space = re.search(r"(?m)^\xa0|^[ \w-]*:\xa0", text)
+    if no_break_space:
+        number = text.count("\n", 0, no_break_space.start()) + 1
         return UsageError(
-            f"{where}: this line has a no-break space, as from a web page.", "Type a plain one."
+            f"{path}:{number}: this line has a no-break space, as from a web page.", "Type a plain one."
         )
     backslash = "escape" in problem or "hex" in problem
     fix = _BACKSLASH_FIX if backslash else "Fix the YAML at or just above that line."
-    return UsageError(f"{path}:{number + 1}: {problem}.", fix)
+    return UsageError(f"{path}:{index + 1}: {problem}.", fix)
 
 
 def overlay(base: Document, top: Document) -> Document:
-    """`top` laid over `base`: mappings merge, lists join, null removes a key, other values replace.
+    """Merge `top` into `base`: mappings merge, lists concatenate, null removes a key, other values replace.
 
-    A list that starts with null replaces the one under it.
+    A list that starts with null replaces the list in `base`.
     """
     result = Document(top.path, places=dict(base.places))
 
-    def adopt(source: KeyPath, target: KeyPath) -> None:
+    def copy_locations(source: KeyPath, target: KeyPath) -> None:
+        """Record that the result's value at `target` was written in `top` at `source`."""
         for keys, place in top.places.items():
             if keys[: len(source)] == source:
                 result.places[(*target, *keys[len(source) :])] = place
@@ -173,13 +188,13 @@ def overlay(base: Document, top: Document) -> Document:
             return {key: value for key, value in (under | changed).items() if value is not None}
         if isinstance(over, list) and over[:1] == [None]:
             for index in range(1, len(over)):
-                adopt((*keys, index), (*keys, index - 1))
+                copy_locations((*keys, index), (*keys, index - 1))
             return over[1:]
         if isinstance(under, list) and isinstance(over, list):
             for index in range(len(over)):
-                adopt((*keys, index), (*keys, len(under) + index))
+                copy_locations((*keys, index), (*keys, len(under) + index))
             return under + over
-        adopt(keys, keys)
+        copy_locations(keys, keys)
         return over
 
     result.data = merge(base.data, top.data, ())

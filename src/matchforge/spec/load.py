@@ -1,4 +1,4 @@
-"""A named target or toolchain, validated, with the files that it came from."""
+"""Load and validate a target or toolchain by name, keeping track of the files that it came from."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,11 +28,20 @@ from matchforge.spec.template import ExpressionError
 from matchforge.spec.toolchain import Toolchain
 
 S = TypeVar("S", Target, Toolchain)
-_NOT_FOR_STEPS = ("target.yaml", "target.lock.json", ".gitattributes", COMPAT_FILE, EXPLAIN_FILE, DOCTOR_FILE)
+_NOT_RECIPE_FILES = (
+    "target.yaml",
+    "target.lock.json",
+    ".gitattributes",
+    COMPAT_FILE,
+    EXPLAIN_FILE,
+    DOCTOR_FILE,
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Loaded(Generic[S]):
+    """A validated spec, with its source files and locks."""
+
     kind: Kind
     name: str
     spec: S
@@ -42,69 +51,80 @@ class Loaded(Generic[S]):
     _with_overlays: dict[tuple[str, ...], S] = field(default_factory=dict, repr=False)
 
     def with_overlays(self, active: tuple[str, ...]) -> S:
-        """The spec as it is for a build to which these overlays apply."""
+        """The spec with the `active` overlays applied."""
         if active and active not in self._with_overlays:
             self._with_overlays[active] = validate(type(self.spec), compose(self.layers, active))
         return self._with_overlays.get(active, self.spec)
 
     @property
     def lock_path(self) -> Path:
-        """Beside the spec; but for a spec inside the installed package, in the team's own directory."""
+        """Where the spec's own lock is written.
+
+        That is beside the spec, or in the team's own directory if the spec is inside the installed package.
+        """
         beside = self.paths[-1].with_suffix(".lock.json")
-        if package_data("pipelines").parent.name == "data" and beside.is_relative_to(
-            package_data("pipelines")
-        ):
-            return pipeline_directories()[0] / beside.relative_to(package_data("pipelines"))
+        shipped = package_data("pipelines")
+        installed = shipped.parent.name == "data"  # A checkout has pipelines/ at its root.
+        if installed and beside.is_relative_to(shipped):
+            return pipeline_directories()[0] / beside.relative_to(shipped)
         return beside
 
     @cached_property
     def locks(self) -> tuple[Lock, ...]:
-        """Its own lock, then those of what it extends, whose groups serve wherever it changes nothing."""
-        paths = dict.fromkeys(
-            [self.lock_path, *(path.with_suffix(".lock.json") for path in reversed(self.paths))]
-        )
+        """The spec's own lock, then the locks of the specs that it extends.
+
+        An inherited lock still covers every part that the spec does not change.
+        """
+        beside_specs: list[Path] = [path.with_suffix(".lock.json") for path in reversed(self.paths)]
+        paths = dict.fromkeys([self.lock_path, *beside_specs])
         return tuple(Lock.read(path) if path.is_file() else Lock() for path in paths)
 
     def group(self, spec: str) -> Group | None:
-        """The locked inputs of the part with this digest."""
-        return next(
-            (group for lock in self.locks for group in lock.groups.values() if group.spec == spec), None
-        )
+        """Find the locked inputs for the part of the spec whose digest is `spec`."""
+        for lock in self.locks:
+            for group in lock.groups.values():
+                if group.spec == spec:
+                    return group
+        return None
 
     @cached_property
     def recipe_files(self) -> dict[str, Path]:
-        """A target's patches, scripts and other files; its own win over those that it extends."""
+        """A target's patches, scripts and other files, by name. Its own override inherited ones."""
         files = {}
         for path in self.paths:
             for name, (kind, file) in list_tree(path.parent, keep_links=False).items():
-                if kind == "file" and name not in _NOT_FOR_STEPS:
+                if kind == "file" and name not in _NOT_RECIPE_FILES:
                     files[name] = file
         return files
 
     @cached_property
     def recipe_fingerprints(self) -> dict[str, str]:
+        """The fingerprint of each recipe file, by name."""
         return {name: fingerprint("file", file) for name, file in self.recipe_files.items()}
 
     @cached_property
     def recipe_digest(self) -> str:
+        """One hash over all the recipe files."""
         return hash_fingerprints(self.recipe_fingerprints, for_windows=False)
 
 
 def load_target(name: str) -> Loaded[Target]:
-    """The target of this name, the team's own before a shipped one."""
+    """Load a target by name. A team's own target takes precedence over a shipped one."""
     layers = read_layers("target", name)
     document = compose(layers, ())
     paths = tuple(layer.document.path for layer in layers if not layer.overlay)
-    return Loaded("target", name, validate(Target, document), document, paths, tuple(layers))
+    spec = validate(Target, document)
+    return Loaded("target", name, spec, document, paths, layers=tuple(layers))
 
 
 def load_toolchain(name: str) -> Loaded[Toolchain]:
+    """Load a toolchain by name. A team's own toolchain takes precedence over a shipped one."""
     document, paths = read_spec("toolchain", name)
     return Loaded("toolchain", name, validate(Toolchain, document), document, paths)
 
 
 def load_executor(name: str) -> Loaded[Toolchain]:
-    """The programs that an executor needs for itself, which are described and locked as a toolchain is."""
+    """Load the programs that an executor itself needs. They are described and locked like a toolchain."""
     document, paths = read_spec("executor", name)
     return Loaded("executor", name, validate(Toolchain, document), document, paths)
 
@@ -114,17 +134,24 @@ def locating_errors(*specs: Loaded[Any]) -> Iterator[None]:
     """Add the file, line and key to the error of an expression that fails inside the block."""
     try:
         yield
-    except ExpressionError as fault:
+    except ExpressionError as error:
         for loaded in specs:
-            for document in (loaded.document, *(layer.document for layer in loaded.layers)):
-                if keys := _find(document.data, fault.text, ()):
+            layer_documents = [layer.document for layer in loaded.layers]
+            for document in (loaded.document, *layer_documents):
+                keys = _find_text(document.data, error.text, ())
+                if keys:
                     where = f"{document.where(keys)}: {'.'.join(map(str, keys))}"
-                    raise UsageError(f"{where}: {fault.cause}", fault.fix) from None
+                    raise UsageError(f"{where}: {error.cause}", error.fix) from None
         raise
 
 
-def _find(data: Any, text: str, keys: KeyPath) -> KeyPath:
+def _find_text(data: Any, text: str, keys: KeyPath) -> KeyPath:
+    """The keys of the first value that equals `text`, or () if there is none."""
     if not isinstance(data, dict | list):
         return keys if data == text else ()
     children = data.items() if isinstance(data, dict) else enumerate(data)
-    return next((found for key, value in children if (found := _find(value, text, (*keys, key)))), ())
+    for key, value in children:
+        found = _find_text(value, text, (*keys, key))
+        if found:
+            return found
+    return ()

@@ -1,4 +1,4 @@
-"""A lock: every input of a toolchain or a target, and how each is pinned."""
+"""The lock file: every input of a toolchain or a target, and how each is pinned."""
 
 import json
 from pathlib import PurePosixPath
@@ -15,7 +15,10 @@ ORIGINS = ("conda", "pypi", "debian", "nuget", "url", "git")
 
 
 class Input(OpenModel):
-    """One file or git commit. A registry's entry holds no URL: that comes from the machine."""
+    """One file or git commit that a build needs.
+
+    An entry from a registry has no URL, because that comes from the machine's settings.
+    """
 
     name: Name = Field(description="For a PyPI file, the project's name.")
     version: str = ""
@@ -28,7 +31,7 @@ class Input(OpenModel):
     commit: Sha1 | None = None
     also: tuple[str, ...] = Field(
         (),
-        exclude=True,  # The hash or commit says what it is, so adding a location makes no lock stale.
+        exclude=True,  # The hash or commit identifies it, so adding a URL must not make a lock stale.
         description="Further URLs of the same file, or repositories with the same commit, tried in order.",
     )
     supplied: str | None = Field(None, description="For a file behind a login: where the user gets it.")
@@ -41,7 +44,8 @@ class Input(OpenModel):
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         origins = [origin for origin in ORIGINS if getattr(self, origin)]
-        if len(origins) > 1 or not (origins or self.supplied and self.file):
+        user_supplies_it = self.supplied and self.file
+        if len(origins) > 1 or not (origins or user_supplies_it):
             raise ValueError(f"give exactly one of {', '.join(ORIGINS)}, or `supplied` with `file`")
         if bool(self.git) != bool(self.commit):
             raise ValueError("`git` and `commit` go together")
@@ -51,38 +55,43 @@ class Input(OpenModel):
 
     @property
     def filename(self) -> str:
+        """The name that the downloaded file gets."""
         if self.git:
             return f"{self.name}-{self.commit}.tar"
-        url = self.conda or self.pypi or self.debian or self.nuget
-        url = url or unquote(urlsplit(self.url or "").path)
-        return self.file or PurePosixPath(url.replace("\\", "/")).name.strip(".") or self.name
+        registry_path = self.conda or self.pypi or self.debian or self.nuget
+        path = registry_path or unquote(urlsplit(self.url or "").path)
+        last_part = PurePosixPath(path.replace("\\", "/")).name.strip(".")
+        return self.file or last_part or self.name
 
     @property
     def digest(self) -> str | None:
-        """What names it in the cache; None for a supplied file that has not been seen yet."""
+        """Its key in the cache. None for a supplied file that has not been hashed yet."""
         return self.commit or self.sha256 or self.sha1
 
     def identity(self) -> "Input":
-        """The entry alone, without what a subclass says about its use."""
+        """A copy with only the fields of `Input`, without those that a subclass adds."""
         return Input.model_construct(**{key: getattr(self, key) for key in Input.model_fields})
 
 
 class Group(OpenModel):
-    """The inputs of one part of a spec."""
+    """The locked inputs of one part of a spec."""
 
-    spec: str = Field(description="A digest of that part, by which a stale lock is noticed.")
+    spec: str = Field(description="A digest of that part, used to detect a stale lock.")
     inputs: tuple[Input, ...]
 
     @property
     def digest(self) -> str:
+        """One hash over all the inputs."""
         return hash_data([entry.digest or entry.filename for entry in self.inputs])
 
 
 class Lock(Stored):
+    """A lock file: groups of inputs, by name."""
+
     groups: dict[str, Group] = {}
 
     def dumps(self) -> str:
-        """One input on each line, so that a diff reads as a list of changes."""
+        """Serialize with one input per line, so that a diff reads as a list of changes."""
         groups = []
         for name, group in sorted(self.groups.items()):
             rows = [json.dumps(entry.model_dump(exclude_defaults=True)) for entry in group.inputs]

@@ -1,4 +1,4 @@
-"""The machine file: the facts that decide which binary fits."""
+"""The machine file: the facts about a machine that decide which binary fits it."""
 
 from difflib import get_close_matches
 from typing import Self
@@ -9,17 +9,23 @@ from matchforge.spec.model import Dotted, Keyword, OpenModel, Stored, later_fiel
 
 
 class Gpu(OpenModel):
+    """One NVIDIA GPU."""
+
     name: str
     arch: Dotted  # compute capability, such as 9.0
     memory_mib: int | None = None
 
 
 class Installed(OpenModel):
+    """A tool or library found on the machine."""
+
     version: Dotted | None
     path: str
 
 
 class Machine(Stored):
+    """A machine's OS, Python, driver and GPUs, as `doctor --save` writes them."""
+
     os: Keyword  # linux or windows
     cpu: str = "x86_64"
     glibc: Dotted | None = None
@@ -43,9 +49,13 @@ class Machine(Stored):
 
     @model_validator(mode="after")
     def _has_no_misspelt_key(self) -> Self:
-        """People write machine files too, and a misspelt `gpus` would get them a CPU build."""
+        """Refuse an unknown key that resembles a missing one.
+
+        People write machine files too, and a misspelt `gpus` would get them a CPU build.
+        """
         absent = type(self).model_fields.keys() - self.model_fields_set
         for key in self.model_extra or ():
-            if meant := get_close_matches(key.lower(), absent, n=1, cutoff=0.8):
+            meant = get_close_matches(key.lower(), absent, n=1, cutoff=0.8)
+            if meant:
                 raise ValueError(f"unknown key '{key}'. Did you mean '{meant[0]}'? Else remove it")
         return self

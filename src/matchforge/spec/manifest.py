@@ -1,4 +1,4 @@
-"""`manifest.json`: all that audit, smoke and publish need to know about an artifact directory."""
+"""`manifest.json`: everything that audit, smoke and publish need to know about an artifact directory."""
 
 import json
 from pathlib import Path
@@ -14,27 +14,30 @@ MANIFEST = "manifest.json"
 LOG = "build.log"
 SBOM = "sbom.cdx.json"
 PROVENANCE = "provenance.intoto.json"
-CHECKSUMS = (
-    "SHA256SUMS"  # of the SBOM and the provenance. The first release would refuse them in the manifest.
-)
+# The hashes of the SBOM and the provenance. The first release would refuse them as keys of the manifest.
+CHECKSUMS = "SHA256SUMS"
 SMOKE_DIRECTORY = "smoke"
 RECORDS_DIRECTORY = "records"
 _COPY_AGAIN = "Copy the whole artifact directory again, or build it again."
 
 
 class ArtifactFile(OpenModel):
+    """A wheel or SDK archive in an artifact directory."""
+
     name: FileName
     kind: Literal["wheel", "sdk"]
     sha256: Sha256
     size: int
 
     def verify(self, folder: Path) -> Path:
+        """Check that this file is in the directory and has the recorded hash, and return its path."""
         path = folder / self.name
         if not path.is_file():
             raise OperationError(
                 f"{path} is missing.", "Copy the whole artifact directory, or build it again."
             )
-        if (found := hash_file(path)) != self.sha256:
+        found = hash_file(path)
+        if found != self.sha256:
             raise OperationError(
                 f"{path} is not the file that was built.\n  expected {self.sha256}\n  found    {found}",
                 "Copy the artifact directory again, or build it again.",
@@ -57,14 +60,14 @@ class ToolchainFacts(OpenModel):
 
 
 class BuildMetadata(OpenModel):
-    """What a build says that it is. Known from the plan, before anything is compiled."""
+    """The identity of a build. It is known from the plan, before anything is compiled."""
 
     target: Name
     version: Name
     variant: Name
     build_number: int
     os: Literal["linux", "windows"]
-    python: Dotted | None  # None: the wheel serves every Python 3
+    python: Dotted | None  # None: the wheel works on every Python 3
     package: Name | None  # the wheel's project name
     requires_python: str | None = None
     conflicts: tuple[Name, ...] = ()  # projects that install the same files
@@ -85,25 +88,30 @@ class BuildMetadata(OpenModel):
 
     @property
     def folder_name(self) -> str:
+        """The name of the artifact directory."""
         return f"{self.target}-{self.full_version}-{self.build_number}-{self.python_tag}-{self.os}"
 
 
 class Expectations(OpenModel):
-    """What the audit must find, beyond what the label says."""
+    """What the audit must find, in addition to what the build metadata declares."""
 
     files: tuple[str, ...] = ()  # patterns; each must match a binary in the wheel and in the SDK archive
     exports: tuple[str, ...] = ()  # symbols that some binary must export
-    gpu_code: bool = True  # False: a CUDA build that only calls NVIDIA's libraries, and holds no kernels
+    gpu_code: bool = True  # False: a CUDA build that only calls NVIDIA's libraries, and has no kernels
 
 
 class SmokeSetup(OpenModel):
+    """The smoke test that is shipped in an artifact directory, and what it needs."""
+
     script: RelativePath  # inside the artifact's smoke directory
-    files: dict[RelativePath, Sha256]  # all that the directory holds
+    files: dict[RelativePath, Sha256]  # every file in that directory
     requires: tuple[str, ...] = ()  # what the script imports besides the wheel
     wheels: dict[str, tuple[Input, ...]] = {}  # those requirements, locked, by Python version
 
 
 class Manifest(BuildMetadata, Stored):
+    """The record of a finished build: its metadata, files, inputs, audit report and smoke test."""
+
     files: tuple[ArtifactFile, ...]
     inputs: tuple[Input, ...]
     runtime: tuple[RuntimeLibrary, ...] = ()
@@ -112,7 +120,11 @@ class Manifest(BuildMetadata, Stored):
     smoke: SmokeSetup
 
     def file(self, kind: str) -> ArtifactFile | None:
-        return next((file for file in self.files if file.kind == kind), None)
+        """The artifact's `wheel` or `sdk` file, if it has one."""
+        for file in self.files:
+            if file.kind == kind:
+                return file
+        return None
 
     def verify_companions(self, directory: Path) -> None:
         """Check the SBOM, the provenance and the smoke test's files."""
@@ -121,12 +133,12 @@ class Manifest(BuildMetadata, Stored):
         for name in (SBOM, PROVENANCE):
             _require_hash(directory / name, None)
         if (directory / CHECKSUMS).is_file():
-            listed = (directory / CHECKSUMS).read_text(encoding="utf-8", errors="replace").split()
-            hashes = dict(zip(listed[1::2], listed[::2], strict=False))
+            hashes = _read_checksums(directory)
             for name in (SBOM, PROVENANCE):
                 _require_hash(directory / name, hashes.get(name, ""))
             return
-        for name in (SBOM, PROVENANCE):  # The first release wrote no hashes, but a cut file is no JSON.
+        # Artifacts from the first release have no checksums. Parsing still detects a truncated file.
+        for name in (SBOM, PROVENANCE):
             try:
                 json.loads((directory / name).read_bytes())
             except ValueError:
@@ -134,20 +146,29 @@ class Manifest(BuildMetadata, Stored):
 
 
 def _require_hash(path: Path, sha256: str | None) -> None:
+    """Check that a file exists and, unless `sha256` is None, that it has this hash."""
     if not path.is_file():
         raise OperationError(f"{path} is missing.", _COPY_AGAIN)
     if sha256 is not None and hash_file(path) != sha256:
         raise OperationError(f"{path} is not the file that was built.", _COPY_AGAIN)
 
 
+def _read_checksums(directory: Path) -> dict[str, str]:
+    """The hashes in the checksum file, by file name."""
+    words = (directory / CHECKSUMS).read_text(encoding="utf-8", errors="replace").split()
+    hashes = words[::2]
+    names = words[1::2]
+    return dict(zip(names, hashes, strict=False))
+
+
 def write_checksums(directory: Path) -> None:
-    """In the form that `sha256sum --check` reads."""
-    write_atomic(
-        directory / CHECKSUMS, "".join(f"{hash_file(directory / it)}  {it}\n" for it in (SBOM, PROVENANCE))
-    )
+    """Write the hashes of the SBOM and the provenance, in the format that `sha256sum --check` reads."""
+    lines = [f"{hash_file(directory / name)}  {name}\n" for name in (SBOM, PROVENANCE)]
+    write_atomic(directory / CHECKSUMS, "".join(lines))
 
 
 def read_manifest(folder: Path) -> Manifest:
+    """Read the manifest of an artifact directory."""
     if not (folder / MANIFEST).is_file():
         raise UsageError(
             f"{folder} is not an artifact directory: it has no {MANIFEST}.",

@@ -1,4 +1,7 @@
-"""Finds targets, toolchains and pipelines by name. Light enough for commands that must be quick."""
+"""Find spec files by name, and merge each with the specs that it extends.
+
+This module imports no models, so commands that must start quickly can use it.
+"""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -17,30 +20,41 @@ _PATTERNS = {
 }
 
 # A target's rules for `check`, `explain` and `doctor`. They change no binary, and are not in the build key.
-COMPAT_FILE, EXPLAIN_FILE, DOCTOR_FILE = "compat.yaml", "explain.yaml", "doctor.yaml"
+COMPAT_FILE = "compat.yaml"
+EXPLAIN_FILE = "explain.yaml"
+DOCTOR_FILE = "doctor.yaml"
+
 _DECIDED_BEFORE_OVERLAYS = ("extends", "overlays", "version", "features", "build_number", "needs")
 
 
 def spec_files(kind: Kind) -> dict[str, list[Path]]:
-    """For each name, the team's own file, then the shipped one."""
+    """List the spec files of this kind, by name. A team's own file comes before the shipped one."""
     found: dict[str, list[Path]] = {}
     for directory in pipeline_directories():
         for path in directory.glob(_PATTERNS[kind]):
-            if not path.name.startswith("."):  # an editor's lock file, or macOS's ._ copy
-                found.setdefault(path.parent.name if kind == "target" else path.stem, []).append(path)
+            if path.name.startswith("."):  # an editor's lock file, or macOS's ._ copy
+                continue
+            name = path.parent.name if kind == "target" else path.stem
+            found.setdefault(name, []).append(path)
     return dict(sorted(found.items()))
 
 
 def target_rule_files(name: str) -> list[Path]:
-    """Each target's file of this name, such as explain.yaml. A team's own come last."""
-    directories = (spec.parent for specs in spec_files("target").values() for spec in reversed(specs))
-    return [directory / name for directory in directories if (directory / name).is_file()]
+    """List every target's file of this name, such as explain.yaml. A team's own follows the shipped one."""
+    found = []
+    for specs in spec_files("target").values():
+        for spec in reversed(specs):
+            path = spec.parent / name
+            if path.is_file():
+                found.append(path)
+    return found
 
 
 def read_spec(kind: Kind, name: str) -> tuple[Document, tuple[Path, ...]]:
-    """A spec laid over all that it `extends`, and their files, from the base to the spec itself."""
+    """Read a spec merged with everything it `extends`. Also return their files, base first."""
     layers = read_layers(kind, name)
-    return compose(layers, ()), tuple(layer.document.path for layer in layers if not layer.overlay)
+    paths = tuple(layer.document.path for layer in layers if not layer.overlay)
+    return compose(layers, active=()), paths
 
 
 class Layer(NamedTuple):
@@ -51,7 +65,7 @@ class Layer(NamedTuple):
 
 
 def compose(layers: Sequence[Layer], active: Collection[str]) -> Document:
-    """Lay the files over each other. Of an overlay that is not `active`, only the `sources` count."""
+    """Merge the layers into one document. An overlay that is not `active` contributes only `sources`."""
     document = layers[0].document
     for top, name in layers[1:]:
         if name and name not in active:
@@ -62,29 +76,37 @@ def compose(layers: Sequence[Layer], active: Collection[str]) -> Document:
 
 
 def _without_replaced_defines(base: Document, top: Document) -> Document:
-    """A step's `defines` belong to its command, so a file that replaces the command starts without them."""
+    """Drop the `defines` of each step whose command `top` replaces, as they belong to that command."""
     try:
         steps = dict(base.data["steps"])
         for name, step in top.data["steps"].items():
-            if name in steps and isinstance(step, dict) and step.get("run", [""])[:1] == [None]:
+            if name not in steps or not isinstance(step, dict):
+                continue
+            replaces_command = step.get("run", [""])[:1] == [None]
+            if replaces_command:
                 steps[name] = {key: value for key, value in steps[name].items() if key != "defines"}
-    except (AttributeError, KeyError, TypeError, ValueError):  # No steps, or a mistake that the model names.
-        return base
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return base  # There are no steps, or there is a mistake that validation will report.
     return Document(base.path, base.data | {"steps": steps}, base.places)
 
 
 def read_layers(kind: Kind, name: str) -> list[Layer]:
-    """From the base to the spec itself. A target's overlays follow the file that first names them."""
+    """Read a spec's files, base first. A target's overlays follow the file that first names them."""
     layers: list[Layer] = []
     for document in _read_chain(kind, name):
         layers.append(Layer(document))
-        overlays = (
-            document.data.get("overlays") if kind == "target" and isinstance(document.data, dict) else None
-        )
-        for file in overlays if isinstance(overlays, dict) else ():
+        overlays = _top_level(document, "overlays")
+        if kind != "target" or not isinstance(overlays, dict):
+            continue
+        for file in overlays:
             if all(layer.overlay != file for layer in layers):
                 layers.append(Layer(_read_overlay(document.path.parent / file), file))
     return layers
+
+
+def _top_level(document: Document, key: str) -> object:
+    """The value of a top-level key in a document that is not validated yet, or None."""
+    return document.data.get(key) if isinstance(document.data, dict) else None
 
 
 def _read_overlay(path: Path) -> Document:
@@ -100,21 +122,24 @@ def _read_overlay(path: Path) -> Document:
 
 
 def _read_chain(kind: Kind, name: str) -> list[Document]:
+    """Read a spec and everything it `extends`, base first."""
     available = spec_files(kind)
-    layers: list[Document] = []
+    chain: list[Document] = []
     wanted: object = name
     while wanted is not None:
-        where = f"{layers[0].where(('extends',))}: " if layers else ""
+        where = f"{chain[0].where(('extends',))}: " if chain else ""
         if not isinstance(wanted, str) or wanted not in available:
             raise UsageError(
                 f"{where}There is no {kind} named '{wanted}'.", did_you_mean(str(wanted), available)
             )
         # A file may extend the shipped one of its own name.
-        unread = [path for path in available[wanted] if all(path != layer.path for layer in layers)]
+        already_read = [document.path for document in chain]
+        unread = [path for path in available[wanted] if path not in already_read]
         if not unread:
             raise UsageError(
                 f"{where}`extends: {wanted}` leads back to this file.", f"Extend another {kind}."
             )
-        layers.insert(0, read_yaml(unread[0]))
-        wanted = layers[0].data.get("extends") if isinstance(layers[0].data, dict) else None
-    return layers
+        document = read_yaml(unread[0])
+        chain.insert(0, document)
+        wanted = _top_level(document, "extends")
+    return chain

@@ -1,4 +1,4 @@
-"""`list`: what can be built, and with what."""
+"""The output of `list`: the available targets, toolchains and pipelines."""
 
 from matchforge.console import table
 from matchforge.spec.load import load_target, load_toolchain
@@ -8,18 +8,20 @@ from matchforge.versions import PRODUCTS, Version
 
 
 def overview() -> tuple[dict[str, object], str]:
-    targets = [_target(name) for name in spec_files("target")]
-    toolchains = [_toolchain(name) for name in spec_files("toolchain")]
+    """Summarize all targets, toolchains and pipelines, as JSON data and as text tables."""
+    targets = [_summarize_target(name) for name in spec_files("target")]
+    toolchains = [_summarize_toolchain(name) for name in spec_files("toolchain")]
     pipelines = list(spec_files("pipeline"))
     sections = [
         _table("target", targets, ("versions", "sources", "features")),
         _table("toolchain", toolchains, ("compiler", *PRODUCTS, "pythons")),
         table(["pipeline"], ([name] for name in pipelines)),
     ]
-    return {"targets": targets, "toolchains": toolchains, "pipelines": pipelines}, "\n\n".join(sections)
+    data: dict[str, object] = {"targets": targets, "toolchains": toolchains, "pipelines": pipelines}
+    return data, "\n\n".join(sections)
 
 
-def _target(name: str) -> dict[str, object]:
+def _summarize_target(name: str) -> dict[str, object]:
     spec = load_target(name).spec
     versions = {Version(version) for source in spec.sources.values() for version in source.versions}
     return {
@@ -31,13 +33,19 @@ def _target(name: str) -> dict[str, object]:
     }
 
 
-def _toolchain(name: str) -> dict[str, object]:
+def _summarize_toolchain(name: str) -> dict[str, object]:
     fields = {"description", "os", "compiler", "pythons", *VERSION_KEYS}
     return {"name": name, **load_toolchain(name).spec.model_dump(mode="json", include=fields)}
 
 
 def _table(kind: str, rows: list[dict[str, object]], columns: tuple[str, ...]) -> str:
-    def cell(value: object) -> object:
-        return (" ".join(value) if isinstance(value, list) else value) or "-"
+    body = []
+    for row in rows:
+        body.append([_format_value(row[key]) for key in ("name", *columns)])
+    return table([kind, *columns], body)
 
-    return table([kind, *columns], ([cell(row[key]) for key in ("name", *columns)] for row in rows))
+
+def _format_value(value: object) -> object:
+    if isinstance(value, list):
+        value = " ".join(value)
+    return value or "-"

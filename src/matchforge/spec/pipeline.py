@@ -1,4 +1,4 @@
-"""A pipeline: a matrix of builds, and the store that they go to."""
+"""The pipeline file: a matrix of builds, and the store that they go to."""
 
 from typing import Annotated, Literal
 
@@ -9,23 +9,23 @@ from matchforge.spec.model import Model, Name, validate
 from matchforge.spec.names import read_spec
 
 
-def _listed(value: object) -> object:
+def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-def _filled(values: tuple[str, ...]) -> tuple[str, ...]:
+def _not_empty(values: tuple[str, ...]) -> tuple[str, ...]:
     if not values or not all(value.strip() for value in values):
         raise ValueError("this is empty, and would give no build")
     return values
 
 
-def _same_everywhere(values: tuple[str, ...]) -> tuple[str, ...]:
+def _not_native(values: tuple[str, ...]) -> tuple[str, ...]:
     if any("native" in value.lower() for value in values):
         raise ValueError("`native` differs between machines, so name the architectures")
     return values
 
 
-Axis = Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_filled)]
+Axis = Annotated[tuple[str, ...], BeforeValidator(_as_list), AfterValidator(_not_empty)]
 
 
 class Matrix(Model):
@@ -34,7 +34,7 @@ class Matrix(Model):
     target: Axis = Field(description="NAME or NAME==VERSION.")
     toolchain: Axis
     python: Axis = Field((), description="Default: the toolchain's first.")
-    arch: Annotated[Axis, AfterValidator(_same_everywhere)] = Field(
+    arch: Annotated[Axis, AfterValidator(_not_native)] = Field(
         (), description="Each as for --arch. Builds without CUDA ignore it. Default: the toolchain's."
     )
     source: Name | None = Field(None, description="A named source. Default: that of the planning machine.")
@@ -45,6 +45,8 @@ class Matrix(Model):
 
 
 class Pipeline(Model):
+    """A set of builds that are released together, and their store."""
+
     extends: Name | None = Field(None, description="Another pipeline that this one adds to.")
     description: str = ""
     store: str = Field("store", min_length=1, description="A directory or an s3:// URL, as for --store.")
@@ -53,5 +55,6 @@ class Pipeline(Model):
 
 
 def load_pipeline(name: str) -> tuple[Pipeline, Document]:
+    """Load a pipeline by name. Its document is returned too, for locating errors."""
     document, _ = read_spec("pipeline", name)
     return validate(Pipeline, document), document

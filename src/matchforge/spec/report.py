@@ -1,4 +1,4 @@
-"""What the audit finds in a binary, as the manifest and the catalogue store it."""
+"""The audit's findings about a binary, in the form that the manifest and the catalogue store."""
 
 from typing import Literal
 
@@ -15,15 +15,19 @@ class Needs(OpenModel):
 
 
 class GpuCode(OpenModel):
+    """The GPU architectures that a binary has machine code (SASS) and PTX for."""
+
     sass: tuple[str, ...] = ()
     ptx: tuple[str, ...] = ()
 
 
 class AuditReport(OpenModel):
+    """What an artifact's binaries need in order to run, and any problems found in them."""
+
     needs: Needs = Needs()
     gpu: GpuCode = GpuCode()
-    glibc: str | None = None  # the oldest that can load it
-    msvc_runtime: str | None = None  # likewise
+    glibc: str | None = None  # the oldest glibc that can load it
+    msvc_runtime: str | None = None  # the oldest Visual C++ runtime that can load it
     libraries: tuple[str, ...] = ()  # needed from outside: imported, delay-loaded or loaded by name
     problems: tuple[str, ...] = ()
     gpu_by_binary: tuple[GpuCode, ...] = later_field(())  # where they differ; `gpu` is their union
@@ -37,4 +41,4 @@ class RuntimeLibrary(OpenModel):
     library: str
     supplier: Literal["wheel", "archive", "driver", "os"]
     requirement: str | None = None  # for a wheel: what pip installs
-    archive: Input | None = None  # for an archive: the locked file that holds it
+    archive: Input | None = None  # for an archive: the locked file that contains it

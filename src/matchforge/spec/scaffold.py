@@ -1,4 +1,4 @@
-"""The starting files of a new target, and JSON schemas for an editor."""
+"""Write the starter files of a new target, and JSON schemas for editors."""
 
 import json
 import keyword
@@ -25,7 +25,7 @@ MODELS: dict[str, type[BaseModel]] = {
 
 
 def new_target(name: str) -> list[Path]:
-    """A small library that builds as it stands."""
+    """Create a target from the starter template, a small working library. Return the files written."""
     module = name.replace("-", "_")
     if not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name) or keyword.iskeyword(module):
         raise UsageError(
@@ -38,31 +38,40 @@ def new_target(name: str) -> list[Path]:
         for relative, template in walk_files(Path(__file__).with_name("starter")):
             text = template.read_text(encoding="utf-8").replace("@name@", name).replace("@module@", module)
             write_atomic(draft / relative.removesuffix(".in"), text)
-    return [*(path for _, path in walk_files(directory)), *write_schemas()]
+    files = [path for _, path in walk_files(directory)]
+    return files + write_schemas()
 
 
 def write_schemas() -> list[Path]:
+    """Write a JSON schema for each kind of spec into the team's pipelines directory. Return their paths."""
     paths = []
     for kind, model in MODELS.items():
-        paths.append(pipeline_directories()[0] / "schemas" / f"{kind}.schema.json")
-        write_atomic(paths[-1], json.dumps(schema(model), indent=1) + "\n")
+        path = pipeline_directories()[0] / "schemas" / f"{kind}.schema.json"
+        write_atomic(path, json.dumps(schema(model), indent=1) + "\n")
+        paths.append(path)
     return paths
 
 
 def schema(model: type[BaseModel]) -> dict[str, Any]:
-    document: dict[str, Any] = _as_written(model.model_json_schema())
+    """The JSON schema with which an editor can check files of this model."""
+    document: dict[str, Any] = _for_editors(model.model_json_schema())
     return document | {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 
-def _as_written(node: Any) -> Any:
-    """An editor reads 12.10 and true as a number and a switch, and sees a file without what it `extends`."""
+def _for_editors(node: Any) -> Any:
+    """Adapt pydantic's schema to a file as an editor sees it."""
     if isinstance(node, list):
-        return [_as_written(item) for item in node]
+        return [_for_editors(item) for item in node]
     if not isinstance(node, dict):
         return node
-    loose = {
-        key: _as_written(value) for key, value in node.items() if key != "required" or isinstance(value, dict)
-    }
-    if loose.get("additionalProperties") is True:  # Only a stored file may have unknown keys.
-        loose["additionalProperties"] = False
-    return loose | {"type": ["string", "number", "boolean"]} if node.get("type") == "string" else loose
+    adapted = {}
+    for key, value in node.items():
+        # No key is required, as it may be inherited through `extends`. A dict is a property of that name.
+        if key == "required" and not isinstance(value, dict):
+            continue
+        adapted[key] = _for_editors(value)
+    if adapted.get("additionalProperties") is True:  # Only a stored file may have unknown keys.
+        adapted["additionalProperties"] = False
+    if node.get("type") == "string":  # An editor reads 12.10 as a number, and true as a boolean.
+        adapted["type"] = ["string", "number", "boolean"]
+    return adapted

@@ -1,4 +1,4 @@
-"""`matchforge.yaml`: what differs between sites, and so is never in a lock."""
+"""`matchforge.yaml`: settings that differ between sites, and so are never in a lock."""
 
 from pathlib import Path
 from typing import Literal
@@ -14,6 +14,8 @@ MIRROR_KEYS = ("conda", "pypi", "debian", "nuget", "files")
 
 
 class Images(Model):
+    """Settings for container images and the containers that run them."""
+
     base: dict[Literal["linux", "windows"], str] = Field(
         {}, description="Base images, in place of the defaults."
     )
@@ -27,13 +29,15 @@ class Images(Model):
 
 
 class Settings(Model):
+    """The contents of `matchforge.yaml`."""
+
     mirrors: dict[str, str] = Field(
         {},
         description="`conda`, `pypi`, `debian` and `nuget`: a registry's URL. `files`: a directory or "
         "URL that holds `<hash>/<file name>`, tried first. Any other key is the start of a vendor's "
         "URL, and its value replaces that start.",
     )
-    supplied: str = Field("supplied", description="The directory that holds files from behind a login.")
+    supplied: str = Field("supplied", description="The directory for files that need a login to download.")
     images: Images = Field(default_factory=Images)
 
     @field_validator("mirrors")
@@ -41,17 +45,17 @@ class Settings(Model):
     def _known_mirrors(cls, mirrors: dict[str, str]) -> dict[str, str]:
         for key in mirrors:
             if key not in MIRROR_KEYS and "://" not in key:
-                raise ValueError(
-                    f"'{key}' is neither a registry nor a URL. {did_you_mean(key, MIRROR_KEYS)[:-1]}"
-                )
+                hint = did_you_mean(key, MIRROR_KEYS)[:-1]  # `validate` adds the final punctuation.
+                raise ValueError(f"'{key}' is neither a registry nor a URL. {hint}")
         return mirrors
 
     def local(self, path: str) -> Path:
-        """A path from the settings, which is relative to their file."""
+        """Resolve a path from the settings, relative to the settings file."""
         return user_path(path) if path.startswith("~") else settings_file().parent / path
 
 
 def load_settings() -> Settings:
+    """Read `matchforge.yaml`. A missing or empty file gives the defaults."""
     if not settings_file().is_file():
         return Settings()
     document = read_yaml(settings_file())

@@ -1,4 +1,4 @@
-"""A target: where a library's source comes from, how to compile it, what to ship and how to test it."""
+"""The target file: a library's sources, how to compile it, what to ship and how to test it."""
 
 from collections.abc import Iterator
 from typing import Self
@@ -11,12 +11,16 @@ from matchforge.spec.toolchain import Component, Download
 
 
 class Feature(Model):
+    """An optional part of a build, switched with --feature."""
+
     help: str = ""
     when: Condition | None = Field(None, description="Where it can be switched on.")
     default: Condition = "false"
 
 
 class Patch(Model):
+    """A patch that is applied before compiling."""
+
     file: Text = Field(
         description="Applied with -p1. Relative to the target's directory, or from `{{ work }}`."
     )
@@ -25,7 +29,7 @@ class Patch(Model):
 
 
 class DependencyList(Model):
-    """A file in the source of `name;url;sha1` lines, all fetched ahead of the compile."""
+    """A file in the source that lists dependencies as `name;url;sha1`. They are fetched before compiling."""
 
     file: RelativePath
     into: RelativePath = Field(description="Each file goes to `<into>/<its URL without the scheme>`.")
@@ -41,10 +45,14 @@ class DependencyList(Model):
 
 
 class LocalSource(Model):
+    """Source code in a local directory."""
+
     folder: str = Field(description="Your own code, relative to target.yaml. It is hashed on each build.")
 
 
 class Source(Model):
+    """One origin of the target's code, with its versions, extra files and patches."""
+
     when: Condition | None = Field(None, description="Where it can be used.")
     versions: dict[Dotted, Download | LocalSource] = Field(
         description="Each version's archive, commit or directory."
@@ -54,13 +62,13 @@ class Source(Model):
     patches: tuple[Patch, ...] = ()
 
     def downloads(self, version: str) -> tuple[Download, ...]:
-        """What the lock holds for a version, the main one first."""
+        """The inputs to lock for a version, the main one first."""
         main = self.versions[version]
         return (main, *self.files) if isinstance(main, Download) else self.files
 
 
 class Define(Model):
-    """A value under `defines` that is there only under a condition."""
+    """A value under `defines` that applies only under a condition."""
 
     value: Text
     when: Condition | None = None
@@ -86,7 +94,7 @@ class Step(Model):
     env: dict[Name, Text] = {}
 
     def arguments(self, context: Context) -> tuple[str, ...]:
-        """The command for one build, with its definitions in their place."""
+        """Render the command for one build, with the `defines` inserted."""
         items = self.run
         if not any(isinstance(item, DefinesHere) for item in items):
             items = (*items, DefinesHere(defines="-D"))
@@ -107,18 +115,22 @@ class Step(Model):
 
 
 class Copy(Model):
+    """Files to copy from the work directory into a package."""
+
     path: Text = Field(description="A file, directory or pattern, relative to the work directory.")
     to: Text = Field(description="Its name in the package; a directory if it ends in `/`.")
     when: Condition | None = None
 
 
 class Wheel(Model):
+    """How to make the target's wheel."""
+
     name: Text
     built: Text | None = Field(
         None, description="A pattern for the wheel that the steps made, if they made one."
     )
     files: tuple[Copy, ...] = Field((), description="Files to put in the wheel.")
-    any_python: bool = Field(False, description="True if it holds no extension module.")
+    any_python: bool = Field(False, description="True if it contains no extension module.")
     requires_python: Text | None = None
     requires: Items = ()
     conflicts: Items = Field((), description="Projects that install the same files.")
@@ -128,16 +140,22 @@ class Wheel(Model):
 
 
 class Sdk(Model):
+    """The contents of the SDK archive: libraries and headers for C++."""
+
     files: tuple[Copy, ...] = Field(min_length=1)
 
 
 class Expect(Model):
+    """What the audit must find in the built files."""
+
     files: Items = Field((), description="Patterns of file names, which the wheel and the SDK must have.")
     exports: Items = Field((), description="Symbols that must be exported.")
-    gpu_code: bool = Field(True, description="False if a CUDA build holds no kernels of its own.")
+    gpu_code: bool = Field(True, description="False if a CUDA build has no kernels of its own.")
 
 
 class Smoke(Model):
+    """The target's smoke test."""
+
     script: RelativePath = "smoke.py"
     requires: Items = Field(("numpy",), description="What the script imports besides the wheel.")
     files: tuple[Copy, ...] = Field(
@@ -146,24 +164,28 @@ class Smoke(Model):
 
 
 class VersionRule(Model):
+    """A default version that applies under a condition."""
+
     version: Dotted
     when: Condition | None = None
 
 
 class Target(Model):
+    """The contents of `target.yaml`."""
+
     extends: Name | None = Field(None, description="Another target that this one adds to.")
     label: Name | None = Field(None, description="Added to the variant, to tell this recipe's builds apart.")
     description: str = ""
     license: str = Field("", description="An SPDX expression.")
     version: Dotted | tuple[VersionRule, ...] = Field(
-        description="The default; of rules, the first that holds."
+        description="The default version, or a list of rules: the first whose `when` is true applies."
     )
     build_number: int = Field(0, ge=0, lt=10**9)
     needs: dict[str, Condition | None] = Field(
         {}, description="Superseded by compat.yaml. Each condition replaces the rule whose `why` is its key."
     )
     overlays: dict[RelativePath, Condition] = Field(
-        {}, description="Files that are laid over this one where their condition holds."
+        {}, description="Files that are merged into this one when their condition is true."
     )
     uses: Items = Field((), description="Optional components of the toolchain, such as cuda and cudnn.")
     tools: dict[Name, Component] = Field({}, description="Components that only this target needs.")

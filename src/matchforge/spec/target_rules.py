@@ -1,4 +1,4 @@
-"""What a target knows beyond how it is built: its rules for `check`, `explain` and `doctor`."""
+"""The formats of a target's rule files, compat.yaml (for `check`) and explain.yaml (for `explain`)."""
 
 from typing import Annotated, Literal
 
@@ -28,18 +28,18 @@ class CompatRule(Model):
 
 
 class Subject(Model):
-    """The target, as messages name it, and the releases that its rules know."""
+    """The target's name in messages, and the releases that its rules cover."""
 
     label: str = ""
     releases: Releases = ""
 
 
 class CompatFile(Model):
-    """compat.yaml."""
+    """The contents of compat.yaml: a target's version rules."""
 
     also: tuple[Name, ...] = ()
     torch_extension: Literal["true", "false"] = "false"
-    things: dict[Literal["target"], Subject] = {}
+    products: dict[Literal["target"], Subject] = {}
     rules: dict[Name, CompatRule] = {}
 
 
@@ -47,7 +47,7 @@ Patterns = str | tuple[str, ...]
 
 
 class LogRule(Model):
-    """A rule of explain.yaml."""
+    """A rule of explain.yaml: patterns to find in a log, with the cause and the fix."""
 
     kind: Name
     weight: int = Field(90, ge=0, le=100)
@@ -63,4 +63,4 @@ class LogRule(Model):
 
 
 class ExplainFile(RootModel[tuple[LogRule, ...]]):
-    """explain.yaml."""
+    """The contents of explain.yaml: a list of log rules."""

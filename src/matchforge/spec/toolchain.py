@@ -1,4 +1,4 @@
-"""A toolchain: compilers and libraries, as components that are locked and installed one by one."""
+"""The toolchain file: compilers and libraries, as components that are locked and installed one by one."""
 
 from typing import Any, Literal
 
@@ -32,14 +32,17 @@ class Download(Input):
     @model_validator(mode="before")
     @classmethod
     def _keep_overrides_of_old_entry(cls, data: Any) -> Any:
-        """A spec that `extends` this one may override the keys of the old entry, and then means that one."""
-        if not isinstance(data, dict) or not isinstance(old := data.get("was"), dict):
+        """Use the `was` entry if a spec that `extends` this one overrides that entry's keys."""
+        if not isinstance(data, dict):
             return data
-        if not data.keys() & old.keys() - {"name", "version"}:
+        old = data.get("was")
+        if not isinstance(old, dict):
             return data
-        return old | {
-            key: value for key, value in data.items() if key not in ("git", "commit", "also", "was")
-        }
+        old_keys = old.keys() - {"name", "version"}
+        if old_keys.isdisjoint(data):
+            return data
+        overrides = {key: value for key, value in data.items() if key not in ("git", "commit", "also", "was")}
+        return old | overrides
 
 
 class RedistWheels(Model):
@@ -61,6 +64,8 @@ class Redist(Model):
 
 
 class License(Model):
+    """A vendor's terms, which the user must accept."""
+
     name: str
     url: str | None = None
 
@@ -77,7 +82,7 @@ class Payloads(Model):
 
 
 class VisualStudio(Model):
-    """MSVC. Where `payloads` does not hold what is asked for, it needs the bootstrapper in `files`."""
+    """MSVC. Anything that `payloads` does not provide needs the bootstrapper in `files`."""
 
     add: Items = Field((), description="The installer's component ids.")
     sdk: Dotted | None = Field(None, description="The Windows SDK. Left out, the newest that is installed.")
@@ -91,6 +96,8 @@ class VisualStudio(Model):
 
 
 class Component(Model):
+    """One separately installed part of a toolchain, such as a compiler or CUDA."""
+
     when: Condition | None = None
     optional: bool = Field(False, description="Installed only for a target that `uses` it.")
     license: License | None = Field(None, description="A vendor's terms, which the user must accept.")
@@ -112,6 +119,8 @@ class Component(Model):
 
 
 class Toolchain(Model):
+    """The contents of a toolchain's YAML file."""
+
     extends: Name | None = Field(None, description="Another toolchain that this one adds to.")
     description: str = ""
     os: Literal["linux", "windows"] = Field(description="Where its binaries run.")
@@ -130,14 +139,16 @@ class Toolchain(Model):
 
     @property
     def runs_on(self) -> str:
+        """The OS on which the toolchain itself runs."""
         return self.host or self.os
 
     @property
     def locked(self) -> bool:
+        """Whether everything comes from a lock, and nothing from this machine."""
         return not self.detect and not any(component.installed for component in self.components.values())
 
     def context(self) -> Context:
-        """What expressions may name."""
+        """The variables that the toolchain gives to expressions."""
         versions = {key: Version(getattr(self, key) or "") for key in VERSION_KEYS}
         exe = ".exe" if self.runs_on == "windows" else ""
         return {"os": self.os, "host": self.runs_on, "compiler": self.compiler, "exe": exe, **versions}

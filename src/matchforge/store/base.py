@@ -1,4 +1,4 @@
-"""What every store can do. A key is a relative path with forward slashes."""
+"""The interface of every store. A key is a relative path with forward slashes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -7,31 +7,34 @@ from pathlib import Path
 from matchforge.errors import UsageError
 from matchforge.spec.manifest import ArtifactFile
 
+# From a key's content (None if it is missing) to its new content (None to leave it alone).
 Change = Callable[[bytes | None], bytes | None]
 
 
 class Store(ABC):
-    """Every write is whole or absent, and so is every download. The writes are refused by default."""
+    """Files by key. Writes and downloads are atomic. A store is read-only unless it overrides the writes."""
 
-    address: str  # without credentials, so it may be shown
+    address: str  # its directory or URL, without credentials, so it may be shown
     serves_folders = True  # whether a request for `a/` is answered with `a/index.html`
 
     @abstractmethod
     def get(self, key: str) -> bytes | None:
-        """The content, or None if there is no such key."""
+        """Return a key's content, or None if there is no such key."""
 
     @abstractmethod
     def download(self, key: str, path: Path) -> bool:
-        """Copy a key to a file. False if there is no such key."""
+        """Copy a key to a file. Return False if there is no such key."""
 
     def put(self, key: str, content: bytes) -> None:
+        """Write bytes to a key."""
         raise self._read_only()
 
     def upload(self, key: str, path: Path) -> None:
+        """Copy a file to a key."""
         raise self._read_only()
 
     def keep(self, key: str, file: ArtifactFile, folder: Path) -> None:
-        """Store a built file, unless it is there already. Fail, storing nothing, if its hash is wrong."""
+        """Upload a built file unless it is there already. If its hash is wrong, fail and store nothing."""
         raise self._read_only()
 
     def update(self, key: str, change: Change) -> None:

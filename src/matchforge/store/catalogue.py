@@ -1,4 +1,4 @@
-"""`catalogue.json`: every release in a store. A release exists from the moment that this file names it."""
+"""`catalogue.json`, the list of a store's releases. A release is published once this file lists it."""
 
 import json
 from collections.abc import Callable
@@ -22,12 +22,16 @@ WHEEL_ONLY = " (the wheel only)"  # Part of the stored format: never reword it.
 
 
 def file_key(name: str, sha256: str) -> str:
-    """A file's key holds its hash, so no publisher can overwrite another's bytes, or hold a name by dying."""
+    """Return the key of a published file.
+
+    It includes the hash, so no publisher can overwrite another's bytes, and a crashed upload cannot
+    block a file name.
+    """
     return f"files/{sha256[:20]}/{name}"
 
 
 class Release(OpenModel):
-    """One published artifact directory, with all that choosing for a machine needs."""
+    """One published artifact, with all that is needed to select a build for a machine."""
 
     target: Name
     version: Dotted
@@ -52,7 +56,7 @@ class Release(OpenModel):
     gpu_by_binary: tuple[GpuCode, ...] = later_field(())
     cpu_level: int | None = later_field()
     abi3_python: Dotted | None = later_field()
-    # What a client must understand to judge it. A later release names such things; this one knows none.
+    # Capabilities that a client needs to select it. Reserved for later versions: this one supports none.
     requires: tuple[str, ...] = later_field(())
     # What is stored.
     files: tuple[ArtifactFile, ...]
@@ -83,7 +87,10 @@ class Release(OpenModel):
 
     @property
     def sdk_was_tested(self) -> bool:
-        """Format 1 has no key for this, and says it by the end of `smoke_note`."""
+        """Whether a smoke test passed with the SDK archive.
+
+        Format 1 has no key for this, so the end of `smoke_note` records it.
+        """
         return self.smoke == "passed" and not self.smoke_note.endswith(WHEEL_ONLY)
 
     @property
@@ -96,11 +103,12 @@ class Release(OpenModel):
 
     @property
     def papers(self) -> dict[str, str]:
-        """The keys of the small files beside the binaries."""
+        """The store keys of the attestations and the metadata archive, by file name."""
         hashes = {SBOM: self.sbom, PROVENANCE: self.provenance, METADATA_ARCHIVE: self.details}
         return {name: file_key(name, sha256) for name, sha256 in hashes.items()}
 
     def file(self, kind: str) -> ArtifactFile | None:
+        """Return the file of this kind (`wheel` or `sdk`), if the release has one."""
         return next((file for file in self.files if file.kind == kind), None)
 
 
@@ -108,20 +116,26 @@ Releases = tuple[Release, ...]
 
 
 class Catalogue(Stored):
+    """The content of `catalogue.json`."""
+
     releases: Releases = ()
-    # Rows that only a later release can read. They stand among the others in the file, and are kept.
+    # Rows that this version cannot read. They are in the file's `releases` list, and are written back.
     unreadable: tuple[dict[str, Any], ...] = Field((), exclude=True)
 
     @classmethod
     def parse(cls, content: str | bytes, name: object) -> Self:
-        with suppress(ValidationError):  # Several times quicker than the rest, which explains what is wrong.
+        """Parse a catalogue, setting aside the rows that this version cannot read. `name` is for errors."""
+        # The fast path. The code below is several times slower, but explains what is wrong.
+        with suppress(ValidationError):
             catalogue = cls.model_validate_json(content)
             if catalogue.format <= cls.FORMAT and "format" in catalogue.model_fields_set:
                 return catalogue
         data = parse_json(content, name)
         if not isinstance(data, dict) or not isinstance(data.get("releases"), list):
             return super().parse(content, name)
-        readable, unreadable = [], []
+        readable = []
+        unreadable = []
+        # `parse_json` turns floats into text. The second parse keeps each row as it was written.
         for row, as_written in zip(data["releases"], json.loads(content)["releases"], strict=True):
             if _is_readable(row) or not isinstance(row, dict):
                 readable.append(as_written if _is_readable(as_written) else row)
@@ -132,7 +146,7 @@ class Catalogue(Stored):
         return catalogue.model_copy(update={"releases": releases, "unreadable": tuple(unreadable)})
 
     def dumps(self) -> str:
-        """One release on each line."""
+        """Return the JSON text, with one release on each line."""
         rows = [release.model_dump_json(exclude_defaults=True) for release in self.releases]
         rows += map(json.dumps, self.unreadable)
         return self.json_start("releases") + "[\n" + ",\n".join(rows) + "\n]}\n"
@@ -147,10 +161,9 @@ def _is_readable(row: object) -> bool:
 
 
 def row_name(row: dict[str, Any]) -> str:
-    """As much of an unreadable row's name as it shows."""
-    return "{}-{}+{}-{}".format(
-        *(row.get(key, "?") for key in ("target", "version", "variant", "build_number"))
-    )
+    """Return the name of an unreadable row, with `?` for each missing part."""
+    parts = [row.get(key, "?") for key in ("target", "version", "variant", "build_number")]
+    return "{}-{}+{}-{}".format(*parts)
 
 
 def _parse(content: bytes | None, store: Store) -> Catalogue:
@@ -158,16 +171,18 @@ def _parse(content: bytes | None, store: Store) -> Catalogue:
 
 
 def read_catalogue(store: Store, *, must_exist: bool = True) -> Catalogue:
-    if (content := store.get(CATALOGUE)) is None and must_exist:
+    """Read a store's catalogue. Without `must_exist`, a missing one counts as empty."""
+    content = store.get(CATALOGUE)
+    if content is None and must_exist:
         raise UsageError(
             f"{store.address} is not a store: it has no {CATALOGUE}.",
-            "Check the URL after --store, and that you may read it. `matchforge publish` makes a store.",
+            "Check the value of --store, and that you may read it. `matchforge publish` makes a store.",
         )
     return _parse(content, store)
 
 
 def change_catalogue(store: Store, change: Callable[[Releases], Releases]) -> Catalogue:
-    """Apply `change` to the latest catalogue, again if another writer came between, and return the result."""
+    """Apply `change` to the latest catalogue and return the result. It is retried if another writer wins."""
     result = Catalogue()
 
     def rewrite(content: bytes | None) -> bytes | None:

@@ -1,4 +1,7 @@
-"""`publish`: every artifact through the gate, then to each place that was named."""
+"""The `publish` command: verifies every artifact, then sends it to a store, an index, or both.
+
+`matchforge.api` always imports this module, so the code that uploads is imported only when it is used.
+"""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -28,63 +31,76 @@ class Publication(TypedDict):
 def publish_all(
     places: Iterable[Path], store: str, index: str, untested: bool, *, sources: bool = False
 ) -> list[Publication]:
-    """An empty URL leaves that place out. The store goes first, as it is the one that guards names."""
+    """Publish the artifacts in these directories. An empty `store` or `index` is skipped.
+
+    The store goes first, as it is the one that refuses a file name that is taken.
+    """
     from matchforge.store.sources import keep_sources
 
     if sources and not store:
         raise UsageError("--sources keeps them in a store, and an index takes only wheels.", "Add --store.")
     artifacts = verify_artifacts(places, untested=untested)
-    for artifact in artifacts if sources else ():  # First, so that no release is there without them.
-        keep_sources(open_store(store), artifact.folder, artifact.manifest)
+    if sources:
+        # Before the releases, so that none is ever published without its sources.
+        for artifact in artifacts:
+            keep_sources(open_store(store), artifact.folder, artifact.manifest)
     rows = list(_to_store(artifacts, store)) if store else []
     if index:
         rows += _to_index(_not_yanked(artifacts, store or DEFAULT_STORE), index)
     return rows
 
 
-def _not_yanked(artifacts: list[VerifiedArtifact], url: str) -> list[VerifiedArtifact]:
-    """An index cannot be told that a wheel is withdrawn."""
-    is_there = url != DEFAULT_STORE or Path(url).is_dir()
-    releases = read_catalogue(open_store(url), must_exist=False).releases if is_there else ()
-    yanked = {file.sha256 for it in releases if it.yanked is not None and (file := it.file("wheel"))}
+def _not_yanked(artifacts: list[VerifiedArtifact], location: str) -> list[VerifiedArtifact]:
+    """Drop the artifacts whose wheel is yanked in the store: an upload cannot mark a wheel as yanked."""
+    yanked = _yanked_wheel_hashes(location)
     kept = []
     for artifact in artifacts:
         wheel = artifact.manifest.file("wheel")
         if wheel and wheel.sha256 in yanked:
-            logger.warning(f"{wheel.name} is yanked in {url}, and does not go to the index.")
+            logger.warning(f"{wheel.name} is yanked in {location}, and does not go to the index.")
         else:
             kept.append(artifact)
     return kept
 
 
-def _to_store(artifacts: list[VerifiedArtifact], url: str) -> Iterator[Publication]:
+def _yanked_wheel_hashes(location: str) -> set[str]:
+    if location == DEFAULT_STORE and not Path(location).is_dir():
+        return set()
+    releases = read_catalogue(open_store(location), must_exist=False).releases
+    wheels = [release.file("wheel") for release in releases if release.yanked is not None]
+    return {wheel.sha256 for wheel in wheels if wheel}
+
+
+def _to_store(artifacts: list[VerifiedArtifact], location: str) -> Iterator[Publication]:
     from matchforge.store.publish import publish
 
-    store = open_store(url)
+    store = open_store(location)
     for artifact in artifacts:
         logger.info(f"Publishing {artifact.manifest.folder_name}")
         release, new = publish(store, artifact)
         if release.yanked is not None:
             logger.warning(f"it was yanked, and stays so: {release.yanked}")
-        yield _row(artifact, store.address, new, release.smoke == "passed")
+        yield _publication(artifact, store.address, new=new, tested=release.smoke == "passed")
 
 
 def _to_index(artifacts: list[VerifiedArtifact], url: str) -> Iterator[Publication]:
     from matchforge.store.index import Index
 
     index = Index(url)
-    wheels = [(artifact, wheel) for artifact in artifacts if (wheel := artifact.manifest.file("wheel"))]
-    if artifacts and not wheels:
+    if artifacts and not any(artifact.manifest.file("wheel") for artifact in artifacts):
         raise UsageError("An index takes only wheels, and there is none here.", "Leave out --index.")
-    for artifact, wheel in wheels:
-        logger.info(f"Uploading {wheel.name}")
-        yield _row(artifact, index.address, index.upload(artifact, wheel), artifact.tested)
+    for artifact in artifacts:
+        wheel = artifact.manifest.file("wheel")
+        if wheel:
+            logger.info(f"Uploading {wheel.name}")
+            new = index.upload(artifact, wheel)
+            yield _publication(artifact, index.address, new=new, tested=artifact.tested)
 
 
-def _row(artifact: VerifiedArtifact, url: str, new: bool, tested: bool) -> Publication:
+def _publication(artifact: VerifiedArtifact, destination: str, *, new: bool, tested: bool) -> Publication:
     return {
         "name": artifact.manifest.folder_name,
-        "to": url,
+        "to": destination,
         "new": new,
         "smoke": "passed" if tested else "untested",
         "files": [file.model_dump(exclude={"kind"}) for file in artifact.manifest.files],

@@ -15,7 +15,7 @@ from matchforge.spec.manifest import ArtifactFile
 from matchforge.store.base import Change, Store
 
 # Windows refuses to replace a file while another process reads it, and to read one that is being replaced.
-_while_in_use = retry(
+_retry_while_in_use = retry(
     retry=retry_if_exception(lambda error: os.name == "nt" and isinstance(error, PermissionError)),
     stop=stop_after_attempt(8),
     wait=wait_random_exponential(0.05),
@@ -24,6 +24,8 @@ _while_in_use = retry(
 
 
 class DirectoryStore(Store):
+    """A store whose keys are paths below a directory. A file lock serializes updates."""
+
     def __init__(self, root: Path) -> None:
         if root.exists() and not root.is_dir():
             raise UsageError(
@@ -32,7 +34,7 @@ class DirectoryStore(Store):
         self._root = root
         self.address = str(root)
 
-    @_while_in_use
+    @_retry_while_in_use
     def get(self, key: str) -> bytes | None:
         try:
             return (self._root / key).read_bytes()
@@ -46,7 +48,7 @@ class DirectoryStore(Store):
             shutil.copyfile(self._root / key, draft)
         return True
 
-    @_while_in_use
+    @_retry_while_in_use
     def put(self, key: str, content: bytes) -> None:
         with self._writing(key) as draft:
             draft.write_bytes(content)
@@ -55,19 +57,22 @@ class DirectoryStore(Store):
         with self._writing(key) as draft:
             shutil.copyfile(path, draft)
 
-    @_while_in_use
+    @_retry_while_in_use
     def keep(self, key: str, file: ArtifactFile, folder: Path) -> None:
-        source, stored = file.verify(folder), self._root / key
+        source = file.verify(folder)
+        stored = self._root / key
         if not stored.is_file() or hash_file(stored) != file.sha256:
             self.upload(key, source)
 
     def update(self, key: str, change: Change) -> None:
         with locked(self._root / "store"):
-            if (content := change(self.get(key))) is not None:
+            content = change(self.get(key))
+            if content is not None:
                 self.put(key, content)
 
     @contextmanager
     def _writing(self, key: str) -> Iterator[Path]:
+        """Yield a temporary path that is flushed to disk and then renamed to the key's path."""
         try:
             with atomic_path(self._root / key) as draft:
                 yield draft

@@ -11,17 +11,20 @@ from matchforge.store.catalogue import METADATA_ARCHIVE, Release, file_key, read
 
 
 def pull_file(store: Store, file: ArtifactFile, dest: Path) -> Path:
-    return _verified(store, file.name, file.sha256, dest)
+    """Download a wheel or SDK archive into the directory `dest`, and return its path."""
+    return _download_verified(store, file.name, file.sha256, dest)
 
 
 def pull_metadata(store: Store, release: Release, folder: Path) -> Manifest:
-    """Fill `folder` with the artifact, less its wheel and SDK archive."""
-    archive = _verified(store, METADATA_ARCHIVE, release.details, folder)
+    """Download all of an artifact but its wheel and SDK archive into `folder`, and return its manifest."""
+    archive = _download_verified(store, METADATA_ARCHIVE, release.details, folder)
     unpack(archive, folder, keep_top=True)
     remove(archive)
     manifest = read_manifest(folder)
     if set(manifest.files) != set(release.files):
-        raise OperationError(f"The catalogue and the manifest of {release.name} disagree.", _mend(store))
+        raise OperationError(
+            f"The catalogue and the manifest of {release.name} disagree.", _damaged_store_fix(store)
+        )
     return manifest
 
 
@@ -38,20 +41,25 @@ def restore(store: Store, key: str, dest: Path) -> Path | None:
     return dest / release.name
 
 
-def _verified(store: Store, name: str, sha256: str, dest: Path) -> Path:
-    path, key = dest / name, file_key(name, sha256)
+def _download_verified(store: Store, name: str, sha256: str, dest: Path) -> Path:
+    """Download a file and check its hash, unless `dest` has a correct copy already."""
+    path = dest / name
+    key = file_key(name, sha256)
     if path.is_file() and hash_file(path) == sha256:
         return path
     with atomic_path(path) as draft:
         if not store.download(key, draft):
-            raise OperationError(f"{store.address} lacks {key}, which its catalogue names.", _mend(store))
-        if (found := hash_file(draft)) != sha256:
+            raise OperationError(
+                f"{store.address} lacks {key}, which its catalogue names.", _damaged_store_fix(store)
+            )
+        found = hash_file(draft)
+        if found != sha256:
             raise OperationError(
                 f"{key} is not the file that was published.\n  expected {sha256}\n  found    {found}",
-                _mend(store),
+                _damaged_store_fix(store),
             )
     return path
 
 
-def _mend(store: Store) -> str:
+def _damaged_store_fix(store: Store) -> str:
     return f"Run again. If it repeats, {store.address} is damaged: have the artifact published again."

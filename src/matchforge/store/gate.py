@@ -1,4 +1,4 @@
-"""What may be published: a clean audit, and a passed smoke test of these very bytes."""
+"""The publishing gate: an artifact needs a clean audit, and a passed smoke test of its exact bytes."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,77 +13,93 @@ _MAX_DEPTH = 3  # CI puts each job's artifacts in a directory of its own
 
 
 class VerifiedArtifact(NamedTuple):
-    """An artifact that may be published. Whoever sends its files checks them against the manifest."""
+    """An artifact and the gate's verdict. The uploader must still check its files against the manifest."""
 
     folder: Path
     manifest: Manifest
     tested: bool
-    note: str  # where it passed, or what it lacks
+    note: str  # where it passed, or why it counts as untested; stored in the catalogue
 
 
 def verify_artifacts(places: Iterable[Path], *, untested: bool = False) -> list[VerifiedArtifact]:
-    """Judge every artifact in these directories before any is published."""
-    directories = dict.fromkeys(directory for place in places for directory in _find(place))
-    judged = [_judge(directory) for directory in directories]
-    if not untested and (refused := [artifact for artifact in judged if not artifact.tested]):
+    """Check every artifact in these directories. Unless `untested` is set, raise if any fails the gate."""
+    directories = dict.fromkeys(directory for place in places for directory in _find_artifacts(place))
+    artifacts = [_verify(directory) for directory in directories]
+    refused = [artifact for artifact in artifacts if not artifact.tested]
+    if refused and not untested:
+        reasons = "\n".join(f"  {artifact.folder}: {artifact.note}" for artifact in refused)
         raise OperationError(
-            "Nothing was published.\n" + "\n".join(f"  {it.folder}: {it.note}" for it in refused),
+            f"Nothing was published.\n{reasons}",
             "Run `matchforge smoke --artifact DIR` on a machine that it fits, or fix what failed. "
-            "--untested publishes it as it is, and the catalogue says so for good.",
+            "--untested publishes it anyway, and permanently marks the release untested.",
         )
-    return judged
+    return artifacts
 
 
-def _find(place: Path) -> list[Path]:
-    if not (found := _artifacts_in(place, _MAX_DEPTH)):
+def _find_artifacts(root: Path) -> list[Path]:
+    found = _artifacts_in(root, _MAX_DEPTH)
+    if not found:
         raise UsageError(
-            f"{place} is not an artifact directory, and holds none.",
+            f"{root} is not an artifact directory, and holds none.",
             "Give the directory that `matchforge build` printed.",
         )
     return found
 
 
-def _artifacts_in(place: Path, depth: int) -> list[Path]:
-    if (place / MANIFEST).is_file():
-        return [place]
+def _artifacts_in(root: Path, depth: int) -> list[Path]:
+    if (root / MANIFEST).is_file():
+        return [root]
+    if depth == 0 or not root.is_dir():
+        return []
     # A hidden directory is a build that is still being written.
-    inside = sorted(place.glob("[!.]*")) if depth and place.is_dir() else []
-    return [directory for child in inside for directory in _artifacts_in(child, depth - 1)]
+    children = sorted(root.glob("[!.]*"))
+    return [directory for child in children for directory in _artifacts_in(child, depth - 1)]
 
 
-def _judge(directory: Path) -> VerifiedArtifact:
+def _verify(directory: Path) -> VerifiedArtifact:
     manifest = read_manifest(directory)
     manifest.verify_companions(directory)
     records = [record for record in read_records(directory) if _is_about(manifest, record)]
-    if lack := _lack(manifest, records):
-        return VerifiedArtifact(directory, manifest, False, lack)
-    proofs = [record for record in records if _proves(manifest, record)]
-    places = "; ".join(sorted({_place(manifest, record) for record in proofs}))
-    whole = any(len(record.files) == len(manifest.files) for record in proofs)
-    return VerifiedArtifact(directory, manifest, True, places if whole else places + WHEEL_ONLY)
+    refusal = _refusal_reason(manifest, records)
+    if refusal:
+        return VerifiedArtifact(directory, manifest, tested=False, note=refusal)
+    passes = [record for record in records if _is_valid_pass(manifest, record)]
+    note = "; ".join(sorted({_tested_on(manifest, record) for record in passes}))
+    covers_all_files = any(len(record.files) == len(manifest.files) for record in passes)
+    if not covers_all_files:
+        note += WHEEL_ONLY
+    return VerifiedArtifact(directory, manifest, tested=True, note=note)
 
 
 def _is_about(manifest: Manifest, record: SmokeRecord) -> bool:
-    """A smoke script must use the wheel, if there is one, but need not use the SDK archive beside it."""
+    """Whether the record is of a test of this artifact's exact files.
+
+    A smoke script must use the wheel, if there is one, but need not use the SDK archive beside it.
+    """
     main = manifest.file("wheel") or manifest.file("sdk")
+    if not main or main.name not in record.files:
+        return False
     hashes = {file.name: file.sha256 for file in manifest.files}
-    return bool(main and main.name in record.files) and record.files.items() <= hashes.items()
+    return record.files.items() <= hashes.items()
 
 
-def _lack(manifest: Manifest, records: list[SmokeRecord]) -> str | None:
+def _refusal_reason(manifest: Manifest, records: list[SmokeRecord]) -> str | None:
     if manifest.audit.problems:
         return f"its audit found: {'; '.join(manifest.audit.problems)}"
-    # Only a pass that counts can clear a failure.
-    counting = [record for record in records if record.state == "failed" or _proves(manifest, record)]
-    if failures := standing_failures(counting):
+    # Only a valid pass can clear a failure.
+    relevant = [record for record in records if record.state == "failed" or _is_valid_pass(manifest, record)]
+    failures = standing_failures(relevant)
+    if failures:
         files = " and ".join(failures[-1].files)
         return f"a smoke test failed, and no test of {files} has passed since in this directory"
-    if counting:
+    if relevant:
         return None
-    return f"these bytes have not passed a smoke test{' on a GPU' if _is_cuda(manifest) else ''}"
+    where = " on a GPU" if _is_cuda(manifest) else ""
+    return f"these bytes have not passed a smoke test{where}"
 
 
-def _proves(manifest: Manifest, record: SmokeRecord) -> bool:
+def _is_valid_pass(manifest: Manifest, record: SmokeRecord) -> bool:
+    """Whether the test passed, and on a GPU if this is a CUDA build."""
     return record.state == "passed" and bool(record.gpu or not _is_cuda(manifest))
 
 
@@ -92,7 +108,7 @@ def _is_cuda(manifest: Manifest) -> bool:
     return bool(manifest.toolchain.cuda or audit.needs.cuda or audit.gpu.sass or audit.gpu.ptx)
 
 
-def _place(manifest: Manifest, record: SmokeRecord) -> str:
+def _tested_on(manifest: Manifest, record: SmokeRecord) -> str:
     if _is_cuda(manifest):
         return f"{record.gpu}, driver {record.driver}"
     return f"CPU under Wine {record.wine}" if record.wine else "CPU"

@@ -30,20 +30,23 @@ _TWINE = (
 
 
 class Index:
+    """A package index that takes uploads. The login comes from the URL or from twine's own settings."""
+
     def __init__(self, address: str) -> None:
         parts = split_url(address, "--index")
         self.address = shown(parts)
-        written = {"TWINE_USERNAME": parts.username, "TWINE_PASSWORD": parts.password}
+        login = {"TWINE_USERNAME": parts.username, "TWINE_PASSWORD": parts.password}
         # In the environment, since every user of the machine can read a command line.
-        self._env = {**os.environ, **{name: unquote(value) for name, value in written.items() if value}}
+        self._env = {**os.environ, **{name: unquote(value) for name, value in login.items() if value}}
         self._env |= certificate_variables()
 
     def upload(self, artifact: VerifiedArtifact, wheel: ArtifactFile) -> bool:
-        """False if the index has these bytes already."""
+        """Upload the wheel. Return False if the index has these bytes already."""
         manifest = artifact.manifest
         path = wheel.verify(artifact.folder).resolve()
-        if held := self._hash_of(manifest.package or "", wheel.name):
-            if held != wheel.sha256:
+        published = self._published_hash(manifest.package or "", wheel.name)
+        if published:
+            if published != wheel.sha256:
                 raise name_taken(wheel.name, manifest.build_number + 1)
             return False
         result = process.capture(
@@ -53,26 +56,30 @@ class Index:
             raise self._explain(process.decode(result.stdout + result.stderr), manifest.build_number + 1)
         return True
 
-    def _hash_of(self, project: str, name: str) -> str | None:
-        """Some indexes overwrite a file without a word, and the others do not say whether it is the same."""
-        user, password = (
-            quote(self._env.get(f"TWINE_{key}", ""), safe="") for key in ("USERNAME", "PASSWORD")
-        )
+    def _published_hash(self, project: str, name: str) -> str | None:
+        """Return the SHA-256 that the index lists for a file, if it can be found.
+
+        Some indexes overwrite a file silently, and the others do not say whether it is the same.
+        """
+        user = quote(self._env.get("TWINE_USERNAME", ""), safe="")
+        password = quote(self._env.get("TWINE_PASSWORD", ""), safe="")
         root = self.address.replace("://", f"://{user}:{password}@", 1) if password else self.address
-        with suppress(MatchforgeError):  # Its pages may be elsewhere; twine has the last word.
+        with suppress(MatchforgeError):  # Its pages may be at another URL. The upload goes ahead.
             page = http.read(f"{root.rstrip('/')}/simple/{canonicalize_name(project)}/")[0]
-            if link := re.search(rf"\b{re.escape(name)}#sha256=([0-9a-f]{{64}})", unquote(page)):
+            link = re.search(rf"\b{re.escape(name)}#sha256=([0-9a-f]{{64}})", unquote(page))
+            if link:
                 return link[1]
         return None
 
     def _explain(self, output: str, next_number: int) -> MatchforgeError:
+        """Turn twine's output into an error that says what to do."""
         # twine wraps its own errors over several lines, and ends in a traceback on any other.
-        _, own, error = output.rpartition("ERROR ")
-        said = " ".join(error.split()) if own else output.strip().rpartition("\n")[2]
-        cause = redact(f"twine could not upload to {self.address}: {said}")
-        if re.search(r"HTTPError: 40[13]|Credential not found", said):
+        _, marker, error = output.rpartition("ERROR ")
+        message = " ".join(error.split()) if marker else output.strip().rpartition("\n")[2]
+        cause = redact(f"twine could not upload to {self.address}: {message}")
+        if re.search(r"HTTPError: 40[13]|Credential not found", message):
             return PrerequisiteError(cause, "Set TWINE_USERNAME and TWINE_PASSWORD.")
-        if said.startswith("requests.exceptions."):
+        if message.startswith("requests.exceptions."):
             return PrerequisiteError(cause, "Check the URL and the network.")
         return OperationError(
             cause, f"Check the URL. If the name is taken, build with --build-number {next_number}."

@@ -1,4 +1,4 @@
-"""What `list --store` shows."""
+"""Lists a store's releases, for `list --store`."""
 
 import logging
 from collections.abc import Iterable
@@ -14,22 +14,28 @@ _HEADER = ("TARGET", "VERSION", "BUILD", "OS", "PYTHON", "GPU ARCHITECTURES", "S
 
 
 def list_store(store: Store) -> tuple[list[dict[str, object]], str]:
-    """Every release, yanked ones included, as JSON rows and as a table."""
+    """Return every release, yanked ones included, as JSON rows and as a table."""
     catalogue = read_catalogue(store)
     for row in catalogue.unreadable:
         logger.warning(f"{row_name(row)} is not listed: {NEEDS_NEWER}, or its row is damaged.")
     releases = newest_first(catalogue.releases)
     rows = [{"name": release.name, **release.model_dump(mode="json")} for release in releases]
-    return rows, table(_HEADER, map(_cells, releases))
+    return rows, table(_HEADER, map(_table_row, releases))
 
 
 def newest_first(releases: Iterable[Release]) -> list[Release]:
-    by_name = sorted(releases, key=lambda r: (r.variant, r.os, -r.build_number, numbers(r.python or "")))
-    by_version = sorted(by_name, key=lambda release: numbers(release.version), reverse=True)
+    """Sort by target, then by version with the newest first, then by variant, OS, build and Python."""
+    # Sorting is stable, so the last sort is the most significant.
+    by_variant = sorted(releases, key=_variant_order)
+    by_version = sorted(by_variant, key=lambda release: numbers(release.version), reverse=True)
     return sorted(by_version, key=lambda release: release.target)
 
 
-def _cells(release: Release) -> tuple[object, ...]:
+def _variant_order(release: Release) -> tuple[object, ...]:
+    return release.variant, release.os, -release.build_number, numbers(release.python or "")
+
+
+def _table_row(release: Release) -> tuple[object, ...]:
     return (
         release.target,
         release.full_version,

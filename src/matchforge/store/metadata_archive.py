@@ -1,4 +1,7 @@
-"""Packs the rest of an artifact directory, so that a machine can test and trace what it pulls."""
+"""Packs the metadata archive: an artifact directory without its wheel and SDK archive.
+
+With it, a machine can test and trace what it pulls.
+"""
 
 import io
 import os
@@ -22,22 +25,28 @@ from matchforge.spec.manifest import (
 )
 
 _COPY_AGAIN = "Copy the whole artifact directory, or build it again."
+_CHUNK_SIZE = 1 << 20
 
 
 def pack_metadata(folder: Path, manifest: Manifest) -> bytes:
-    """The same directory gives the same bytes, so a rerun leaves no second copy in the store."""
+    """Return an artifact directory's metadata archive, as the bytes of a zip file.
+
+    The same directory gives the same bytes, so a rerun leaves no second copy in the store.
+    """
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, path in _members(folder, manifest):
             entry = zipfile.ZipInfo(name)
             entry.compress_type = zipfile.ZIP_DEFLATED
-            entry.external_attr = (stat.S_IFREG | (0o755 if os.access(path, os.X_OK) else 0o644)) << 16
+            mode = 0o755 if os.access(path, os.X_OK) else 0o644
+            entry.external_attr = (stat.S_IFREG | mode) << 16
             with archive.open(entry, "w", force_zip64=True) as sink:
                 sink.writelines(_content(name, path))
     return packed.getvalue()
 
 
 def required_file(folder: Path, name: str) -> Path:
+    """Return the path of a file in an artifact directory. Raise if it is missing."""
     if not (folder / name).is_file():
         raise OperationError(f"{folder / name} is missing.", _COPY_AGAIN)
     return folder / name
@@ -59,9 +68,15 @@ def _members(directory: Path, manifest: Manifest) -> Iterator[tuple[str, Path]]:
 
 def _content(name: str, path: Path) -> Iterator[bytes]:
     with path.open("rb") as stream:
-        yield from map(_redacted, stream) if name == LOG else iter(lambda: stream.read(1 << 20), b"")
+        if name == LOG:
+            yield from map(_redacted, stream)
+        else:
+            yield from iter(lambda: stream.read(_CHUNK_SIZE), b"")
 
 
 def _redacted(line: bytes) -> bytes:
-    """A tool may echo a mirror's password, and more people read the store than the build's own log."""
+    """Remove credentials from a line of the log.
+
+    A tool may echo a mirror's password, and more people read the store than the build's own log.
+    """
     return redact(line.decode("latin-1")).encode("latin-1") if b"://" in line else line

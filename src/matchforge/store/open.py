@@ -1,4 +1,7 @@
-"""From the text after `--store` to a store."""
+"""Opens the store that `--store` names.
+
+Each kind of store is imported only when it is used, as boto3 and the HTTP client are slow to load.
+"""
 
 import re
 from pathlib import Path
@@ -17,15 +20,18 @@ _MISTYPED_URL = re.compile(
 
 
 def open_store(address: str) -> Store:
-    """A directory, `s3://bucket/prefix`, or an `http(s)://` URL that can only be read."""
+    """Open a directory, an `s3://bucket/prefix` URL, or a read-only `http(s)://` URL."""
     match = re.match(r"([A-Za-z][A-Za-z0-9+.-]+)://", address)
     scheme = match[1].lower() if match else ""
     if not address:
-        raise UsageError("The store's URL is empty.", _FORMS)
-    if not match and _MISTYPED_URL.match(address):  # It is not repeated, as it may hold a password.
-        raise UsageError("The store's URL looks like a mistyped URL.", f"{_FORMS} Start a directory with ./")
+        raise UsageError("The store's location is empty.", _FORMS)
+    if not match and _MISTYPED_URL.match(address):
+        # The message does not repeat it, as it may hold a password.
+        raise UsageError(
+            "The store's location looks like a mistyped URL.", f"{_FORMS} Start a directory with ./"
+        )
     if scheme == "s3":
-        return _bucket(address[len("s3://") :])
+        return _open_bucket(address[len("s3://") :])
     if scheme in ("http", "https"):
         from matchforge.store.web import WebStore
 
@@ -34,26 +40,26 @@ def open_store(address: str) -> Store:
         raise UsageError(f"A store cannot be reached over {scheme}://.", _FORMS)
     from matchforge.store.directory import DirectoryStore
 
-    if scheme:
-        return DirectoryStore(_from_file_address(address))
+    if scheme == "file":
+        return DirectoryStore(_path_of_file_url(address))
     return DirectoryStore(user_path(address) if address.startswith("~") else Path(address))
 
 
-def _bucket(place: str) -> Store:
-    if re.match(r"[^/]*[:@]", place):
+def _open_bucket(location: str) -> Store:
+    if re.match(r"[^/]*[:@]", location):
         raise UsageError(
             "An s3:// URL holds only a bucket and a prefix.",
             "Give keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and a server in AWS_ENDPOINT_URL.",
         )
     from matchforge.store.s3 import S3Store
 
-    bucket, _, prefix = place.partition("/")
+    bucket, _, prefix = location.partition("/")
     return S3Store(bucket, prefix.strip("/"))
 
 
-def _from_file_address(url: str) -> Path:
-    """The front page shows such a URL when it is opened from a disk or a share."""
+def _path_of_file_url(url: str) -> Path:
+    """Convert a file:// URL, which the front page shows when it is opened from a disk or a share."""
     from urllib.request import url2pathname
 
-    place = url[len("file://") :]
-    return Path(url2pathname(place if place.startswith("/") else f"//{place}"))
+    location = url[len("file://") :]
+    return Path(url2pathname(location if location.startswith("/") else f"//{location}"))

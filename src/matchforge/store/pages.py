@@ -1,4 +1,4 @@
-"""The pages made from the catalogue: a package index for each variant, and the front page."""
+"""Renders a store's HTML pages from its catalogue: a package index for each variant, and the front page."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,25 +17,31 @@ Render = Callable[[Sequence[Release]], bytes]
 
 
 def refresh_pages(store: Store, catalogue: Catalogue, changed: Iterable[Release]) -> None:
-    """Bring up to date the pages that show these releases, and touch no other."""
+    """Update the pages that show the `changed` releases, and no others."""
     pages = dict(_index_pages(changed, store.serves_folders)) | {"index.html": _front_page}
     for key, render in pages.items():
-        store.update(key, partial(_newer_page, store, render, render(catalogue.releases)))
+        page = render(catalogue.releases)
+        store.update(key, partial(_newer_page, store, render, page))
 
 
-def _index_pages(releases: Iterable[Release], serves_folders: bool) -> Iterator[tuple[str, Render]]:
-    # A bucket answers pip's request for `project/` only if a key has that very name.
-    names = ("index.html",) if serves_folders else ("index.html", "")
+def _index_pages(releases: Iterable[Release], serves_directories: bool) -> Iterator[tuple[str, Render]]:
+    """Yield the key and the renderer of each package index page that shows these releases."""
+    # A bucket answers pip's request for `project/` only if a key has exactly that name.
+    names = ("index.html",) if serves_directories else ("index.html", "")
     for release in releases:
         if release.package and release.file("wheel"):
-            project, variant = canonicalize_name(release.package), release.variant
+            project = canonicalize_name(release.package)
+            variant = release.variant
             for name in names:
                 yield f"{variant}/simple/{project}/{name}", partial(_project_page, variant, project)
                 yield f"{variant}/simple/{name}", partial(_project_list, variant)
 
 
 def _newer_page(store: Store, render: Render, ours: bytes, stored: bytes | None) -> bytes | None:
-    """Never put an older page over a newer one, which a publisher who came after us may have written."""
+    """Return the page to write, or None if the stored one is up to date.
+
+    A concurrent publisher may have written a newer page than ours, which must not be replaced by an older.
+    """
     if stored and _revision(stored) > _revision(ours):
         ours = render(read_catalogue(store).releases)
     return None if ours == stored else ours
@@ -46,14 +52,17 @@ def _revision(page: bytes) -> int:
     return int(match[1]) if match else 0
 
 
-def _changes(releases: Iterable[Release]) -> int:
-    """A number that only grows: releases are added and yanked, but never removed or brought back."""
+def _change_count(releases: Iterable[Release]) -> int:
+    """Count the additions and yanks, as a page's revision.
+
+    It only grows: a release is never removed, and a yank is never undone.
+    """
     return sum(1 if release.yanked is None else 2 for release in releases)
 
 
 def _project_page(variant: str, project: str, releases: Sequence[Release]) -> bytes:
     shown = [release for release in _with_wheels(variant, releases) if _project(release) == project]
-    return _render("project.html", _changes(shown), title=project, releases=shown)
+    return _render("project.html", _change_count(shown), title=project, releases=shown)
 
 
 def _project_list(variant: str, releases: Sequence[Release]) -> bytes:
@@ -63,7 +72,7 @@ def _project_list(variant: str, releases: Sequence[Release]) -> bytes:
 
 def _front_page(releases: Sequence[Release]) -> bytes:
     shown = newest_first(release for release in releases if release.yanked is None)
-    return _render("front.html", _changes(releases), title="Published builds", releases=shown)
+    return _render("front.html", _change_count(releases), title="Published builds", releases=shown)
 
 
 def _with_wheels(variant: str, releases: Sequence[Release]) -> list[Release]:

@@ -8,6 +8,7 @@ from matchforge.errors import UsageError
 from matchforge.files import hash_file, locked, remove
 from matchforge.inputs import cache
 from matchforge.inputs.cache import hold_cache
+from matchforge.inputs.fetch import fetch
 from matchforge.paths import cache_dir
 from matchforge.spec.lock import Input
 from matchforge.spec.manifest import PROVENANCE, Manifest
@@ -17,14 +18,12 @@ from matchforge.store.metadata_archive import required_file
 
 logger = logging.getLogger(__name__)
 
-# How the provenance tells a source from a part of the toolchain, which is not ours to pass on.
+# Marks the sources in the provenance. Its other inputs are the toolchain's, and are not redistributed.
 SOURCE_ANNOTATION = {"role": "source"}
 
 
 def keep_sources(store: Store, artifact: Path, manifest: Manifest) -> None:
-    """Upload those that the store lacks. What this machine lacks is fetched first."""
-    from matchforge.inputs.fetch import fetch
-
+    """Upload the artifact's sources that the store lacks, fetching them first if they are not cached."""
     sources = _sources_of(artifact, manifest)
     for entry in sources:
         if entry.supplied:
@@ -37,14 +36,17 @@ def keep_sources(store: Store, artifact: Path, manifest: Manifest) -> None:
 
 
 def take_sources(store: Store, entries: Iterable[Input]) -> None:
-    """Put in the cache those that it lacks and the store has."""
+    """Copy into the cache the sources that it lacks and the store has."""
     hold_cache()
     for entry in dict.fromkeys(entries):
-        if entry.digest and not cache.entry_path(entry).is_file() and (sha256 := store.get(_hash_key(entry))):
-            _take(store, entry, sha256.decode(errors="replace"))
+        if not entry.digest or cache.entry_path(entry).is_file():
+            continue
+        sha256 = store.get(_hash_key(entry))
+        if sha256:
+            _download_to_cache(store, entry, sha256.decode(errors="replace"))
 
 
-def _take(store: Store, entry: Input, uploaded_hash: str) -> None:
+def _download_to_cache(store: Store, entry: Input, uploaded_hash: str) -> None:
     draft = cache_dir() / "partial" / f"store-{entry.digest}"
     with locked(draft):
         try:
@@ -57,22 +59,25 @@ def _take(store: Store, entry: Input, uploaded_hash: str) -> None:
 
 
 def _key(entry: Input) -> str:
-    """Laid out as a `files` mirror is."""
+    """Return a source's key. The layout is that of a `files` mirror."""
     return f"sources/{entry.digest}/{entry.filename}"
 
 
 def _hash_key(entry: Input) -> str:
-    """Written last, so it says that the upload is whole. A commit gives no hash of its archive; this does."""
+    """Return the key of the uploaded file's SHA-256, which a Git commit does not give for its archive.
+
+    It is written last, so it also shows that the upload is complete.
+    """
     return f"{_key(entry)}.sha256"
 
 
 def _sources_of(artifact: Path, manifest: Manifest) -> list[Input]:
+    """Return the manifest's inputs that the provenance marks as sources."""
     path = required_file(artifact, PROVENANCE)
     try:
-        resources = parse_json(path.read_text("utf-8"), path)["predicate"]["buildDefinition"][
-            "resolvedDependencies"
-        ]
-        marked = [it for it in resources if it.get("annotations") == SOURCE_ANNOTATION]
+        provenance = parse_json(path.read_text("utf-8"), path)
+        resources = provenance["predicate"]["buildDefinition"]["resolvedDependencies"]
+        marked = [resource for resource in resources if resource.get("annotations") == SOURCE_ANNOTATION]
         digests = {digest for resource in marked for digest in resource.get("digest", {}).values()}
     except (AttributeError, KeyError, TypeError, UnicodeDecodeError):
         raise UsageError(f"{path} is damaged.", "Copy the artifact directory again.") from None

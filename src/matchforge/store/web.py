@@ -1,4 +1,4 @@
-"""A store behind any web server, which can only be read."""
+"""A read-only store behind any web server."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -11,11 +11,15 @@ from matchforge.store.base import Store
 
 
 class WebStore(Store):
-    """A login comes from the URL or from .netrc. A query, such as a signature, is sent each time."""
+    """A store that is read over HTTP or HTTPS.
+
+    The login comes from the URL or from .netrc. A query string, such as a signature, goes with each request.
+    """
 
     def __init__(self, address: str) -> None:
         parts = split_url(address, "--store")
-        self._root = parts._replace(path=parts.path.removesuffix("/index.html").rstrip("/"), fragment="")
+        path = parts.path.removesuffix("/index.html").rstrip("/")
+        self._root = parts._replace(path=path, fragment="")
         self.address = shown(self._root)
 
     def get(self, key: str) -> bytes | None:
@@ -35,7 +39,10 @@ class WebStore(Store):
 
 
 def split_url(address: str, flag: str) -> SplitResult:
-    """The error does not repeat the URL: in a malformed one, the password could be anywhere."""
+    """Parse the HTTP or HTTPS URL that was given after `flag`.
+
+    The error does not repeat the URL: in a malformed one, the password could be anywhere.
+    """
     with suppress(ValueError):
         parts = urlsplit(address)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
@@ -47,4 +54,6 @@ def split_url(address: str, flag: str) -> SplitResult:
 
 
 def shown(address: SplitResult) -> str:
-    return address._replace(netloc=address.netloc.rpartition("@")[2], query="", fragment="").geturl()
+    """Return the URL without its login, query string and fragment, so that it is safe to print."""
+    host = address.netloc.rpartition("@")[2]
+    return address._replace(netloc=host, query="", fragment="").geturl()

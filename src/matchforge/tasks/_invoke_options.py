@@ -1,4 +1,4 @@
-"""Invoke's own options. Most steer `Context.run`, which no task here uses, so they are refused."""
+"""Refuse Invoke's own options. Most of them configure `Context.run`, which no task here uses."""
 
 import sys
 
@@ -8,14 +8,14 @@ from matchforge.errors import UsageError
 
 # Invoke handles these itself before any task runs. Those for finding tasks work only before a task's name.
 _WORKING = ("help", "debug", "write-pyc")
-UNUSED = (
-    *("command-timeout", "config", "dry", "echo", "hide"),
-    *("prompt-for-sudo-password", "pty", "warn-only"),
-)
+UNUSED = ("command-timeout", "config", "dry", "echo", "hide", "prompt-for-sudo-password", "pty", "warn-only")
 
 
 def refuse_unused_options(context: Context | None, parser_context: ParserContext) -> None:
-    """`parser_context` is the running task's. Without this, `--dry publish` would publish."""
+    """Raise a usage error if the command line has an Invoke option that would be ignored.
+
+    Without this, `--dry publish` would publish. `parser_context` is that of the running task.
+    """
     if context is None:  # A program called the task's body itself.
         return
     given = _given_options(parser_context)
@@ -31,7 +31,10 @@ def refuse_unused_options(context: Context | None, parser_context: ParserContext
 
 
 def _given_options(parser_context: ParserContext) -> list[str]:
-    """Invoke passes few of them on to a task, so the command line is read again."""
+    """The names of the ignored Invoke options on the command line.
+
+    Invoke passes few of them on to a task, so the command line is parsed again.
+    """
     if parser_context.name not in sys.argv:  # The task was called from Python.
         return []
     try:

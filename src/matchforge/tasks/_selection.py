@@ -1,4 +1,4 @@
-"""The flags that choose a build, shared by the commands that plan one."""
+"""Help text and parsing for the flags that several commands share."""
 
 from matchforge.errors import UsageError
 
@@ -12,13 +12,13 @@ SELECTION_HELP = {
     "toolchain": "What to build it with. Default: one that fits this machine.",
     "python": "The wheel's Python version. Default: the running one, if the toolchain has it.",
     "arch": "GPU architectures, such as 8.6,9.0+PTX, or native. Default: the toolchain's.",
-    "source": "A named source, a local directory or archive, or NAME=PATH for a local copy of a named source.",
-    "feature": "Switch a feature of the target: NAME, or NAME=off. May be repeated.",
+    "source": "A named source, a local directory or archive, or NAME=PATH for a named source's local copy.",
+    "feature": "Turn a feature of the target on or off: NAME, or NAME=off. May be repeated.",
     "tensorrt": "A TensorRT directory or archive to use in place of the locked one.",
-    "build_number": "Tells a rebuild from what is already published. Default: the target's.",
+    "build_number": "Distinguishes a rebuild from the published build. Default: the target's.",
     **MSVC_HELP,
 }
-PIPELINE_HELP = {"pipeline": "Every cell of this pipeline. --target, --toolchain and --python narrow it."}
+PIPELINE_HELP = {"pipeline": "Every build of this pipeline. --target, --toolchain and --python filter them."}
 RUN_HELP = {
     "jobs": "Compile this many files at once. Default: by cores and memory.",
     "offline": "Download nothing.",
@@ -34,9 +34,12 @@ ACTIVATION_HELP = {
 
 
 def count(text: str, flag: str) -> int | None:
-    if text and not (text.isascii() and text.isdigit() and len(text) <= 9):
+    """Parse a flag's value as a whole number. Return None if the flag was not given."""
+    if not text:
+        return None
+    if not (text.isascii() and text.isdigit() and len(text) <= 9):
         raise UsageError(
             f"--{flag} takes a whole number of up to nine digits, not '{text[:40]}'.",
             f"For example: --{flag} 2",
         )
-    return int(text) if text else None
+    return int(text)

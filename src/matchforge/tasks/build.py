@@ -1,3 +1,5 @@
+"""The `build` command: build one target, or every entry of a pipeline's matrix."""
+
 from typing import Any
 
 from matchforge.build.request import Options, Request, default_msvc
@@ -18,13 +20,13 @@ from matchforge.tasks._selection import (
         **PIPELINE_HELP,
         **RUN_HELP,
         **LICENSE_HELP,
-        "from_env": "The one cell whose entry from `matrix` is in this environment variable, as JSON.",
+        "from_env": "Build the one entry from `matrix` whose JSON is in this environment variable.",
         "store": "Download what this store has, and share the compiler cache there. Default: the pipeline's.",
         "bundle": "Take inputs from this file, which `fetch --bundle` wrote.",
         "executor": "Where the compile runs: host, docker, or wine for a Windows toolchain on Linux.",
-        "out": "The directory for artifact directories.",
+        "out": "Where to write the artifact directories.",
         "require_gpu": "Fail if the smoke test stays pending.",
-        "dry_run": "Print the plan, and download and run nothing.",
+        "dry_run": "Print the plan without downloading or running anything.",
     },
     iterable=["feature"],
 )
@@ -74,46 +76,52 @@ def build(
         bundle=bundle,
     )
     if pipeline or from_env or dry_run:
-        return _build_matrix(request, options, store, pipeline, from_env, dry_run)
+        return _build_matrix(request, options, store, pipeline=pipeline, from_env=from_env, dry_run=dry_run)
     return _build_one(request, options, store)
 
 
 def _build_one(request: Request, options: Options, store: str) -> Reply:
+    """Run a single build, unless the no-op cache shows that nothing has changed."""
     from matchforge.build.noop_cache import NoOpCache
 
     arguments = {**vars(request), **vars(options), "store": store}
-    del arguments["compiler_cache"], arguments["source_store"]  # These are no flags.
-    memo = NoOpCache(arguments)
-    if remembered := memo.recall():
-        return _reply(remembered | {"downloaded": False})
+    del arguments["compiler_cache"], arguments["source_store"]  # These options are not flags.
+    noop_cache = NoOpCache(arguments)
+    cached = noop_cache.recall()
+    if cached:
+        return _reply(cached | {"downloaded": False})
 
     from matchforge import api
 
-    outcome = api.build(**arguments)
-    if not outcome.depends_on_machine:
-        memo.keep(outcome.as_json())
-    return _reply(outcome.as_json())
+    result = api.build(**arguments)
+    if not result.depends_on_machine:
+        noop_cache.keep(result.as_json())
+    return _reply(result.as_json())
 
 
 def _build_matrix(
     request: Request, options: Options, store: str, pipeline: str, from_env: str, dry_run: bool
 ) -> Reply:
+    """Run a pipeline or one of its entries, or print the plan for --dry-run."""
     from matchforge.build.resolver import Resolver
     from matchforge.release import run
     from matchforge.release.matrix import select_entries
 
-    chooser = Resolver(bundle=options.bundle, offline=options.offline, executor=options.executor)
-    entries, own_store = select_entries(request, pipeline, from_env, chooser)
+    resolver = Resolver(bundle=options.bundle, offline=options.offline, executor=options.executor)
+    entries, pipeline_store = select_entries(request, pipeline, from_env, resolver)
     if dry_run:
-        return Reply(*run.dry_run(entries, listed=bool(pipeline)))
-    runner = run.MatrixRunner(options, store or own_store)
+        data, text = run.dry_run(entries, listed=bool(pipeline))
+        return Reply(data, text)
+    runner = run.MatrixRunner(options, store or pipeline_store)
     if not pipeline:
-        return _reply(run.build_json(runner.run_one(entries[0])))
+        result = runner.run_one(entries[0])
+        return _reply(run.build_json(result))
     results = runner.run_all(entries)
     return Reply(run.results_json(results), run.results_table(results), run.exit_code(results))
 
 
 def _reply(built: dict[str, Any]) -> Reply:
+    """The reply for a single build, from its JSON form."""
     title = built["dir"]
     if built["downloaded"]:
         title += " (downloaded)"

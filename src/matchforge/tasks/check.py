@@ -1,12 +1,14 @@
+"""The `check` command: test a combination of versions against the compatibility rules."""
+
 from matchforge.errors import IncompatibleError
 from matchforge.tasks._command import Reply, command
 
 
 @command(
     help={
-        "os": "linux or windows. Left out, it follows from the compiler, or both are tried.",
+        "os": "linux or windows. Default: inferred from the compiler or the driver, else both.",
         "target": "A library, as NAME or NAME==VERSION.",
-        "prebuilt": "Run the vendor's published binary, instead of building from source.",
+        "prebuilt": "Check running the vendor's published binary, instead of building from source.",
         "cuda": "The CUDA toolkit: 12.4, 12.4.1, v12.4 or cu124.",
         "cudnn": "cuDNN: 9, 8.9.7 or 90100.",
         "tensorrt": "TensorRT: 10.9 or 8.6.1.6.",
@@ -34,7 +36,7 @@ def check(
     python: str = "",
     torch: str = "",
 ) -> Reply:
-    """Say whether these versions can work together, and what to change if not."""
+    """Check whether these versions can work together, and suggest changes if not."""
     from dataclasses import asdict
 
     from matchforge import api
@@ -56,4 +58,5 @@ def check(
         torch=torch,
     )
     text = describe_report(Report(result.verdict, result.conflicts), result.toolchains)
-    return Reply(asdict(result), text, IncompatibleError.exit_code if result.verdict == "refuse" else 0)
+    exit_code = IncompatibleError.exit_code if result.verdict == "refuse" else 0
+    return Reply(asdict(result), text, exit_code)

@@ -1,3 +1,5 @@
+"""The `doctor` command: diagnose this machine."""
+
 from pathlib import Path
 
 from matchforge.errors import PrerequisiteError, UsageError
@@ -7,12 +9,12 @@ from matchforge.tasks._command import Reply, command
 @command(
     help={
         "save": "Write the machine file, for `pull --machine`.",
-        "package": "An import name or a library's path: say why it would not load.",
+        "package": "Explain why this package (an import name or a library's path) would not load.",
         "interpreter": "The Python to examine. Default: the one that runs matchforge.",
     }
 )
 def doctor(save: str = "", package: str = "", interpreter: str = "") -> Reply:
-    """Report this machine's GPUs, toolkits and faults. It changes nothing."""
+    """Report this machine's GPUs, toolkits and problems, without changing anything."""
     from matchforge.diagnose.doctor import describe_examination, examine
 
     if save and Path(save).is_dir():

@@ -1,3 +1,5 @@
+"""The `env` command: print a toolchain's environment."""
+
 import os
 import sys
 
@@ -20,19 +22,20 @@ def env(
     accept_licenses: bool = False,
     msvc: str = "",
 ) -> Reply:
-    """Print what puts a toolchain in reach, for a shell or an IDE."""
+    """Print shell commands that activate a toolchain, for a shell or an IDE."""
     from matchforge.build.find_msvc import choose_msvc
     from matchforge.build.system_toolchain import usable_toolchain
     from matchforge.toolchain.activation import activate
     from matchforge.toolchain.shells import writer
 
-    write = writer(shell or ("powershell" if os.name == "nt" else "sh"))
+    default_shell = "powershell" if os.name == "nt" else "sh"
+    write = writer(shell or default_shell)
     chosen = usable_toolchain(required(toolchain, "toolchain", "system"))
     compiler = choose_msvc(chosen, msvc or default_msvc())
     activation = activate(chosen, uses, offline=offline, accept_licenses=accept_licenses, msvc=compiler)
     if os.name == "nt" and hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
         # cmd reads a batch file in the console's code page, and sh does not drop a carriage return.
-        sys.stdout.reconfigure(
-            encoding="oem" if shell == "cmd" else "utf-8", newline="\n" if shell == "sh" else None
-        )
+        encoding = "oem" if shell == "cmd" else "utf-8"
+        newline = "\n" if shell == "sh" else None
+        sys.stdout.reconfigure(encoding=encoding, newline=newline)
     return Reply({"environment": activation.over(os.environ)}, "\n".join(write(activation)))

@@ -1,3 +1,5 @@
+"""The `explain` command: find the cause of a failure in a log."""
+
 import sys
 from pathlib import Path
 
@@ -7,12 +9,12 @@ from matchforge.tasks._command import Reply, command
 
 @command(
     help={
-        "log": "A build log or a traceback. Left out, or as -, standard input is read.",
+        "log": "A build log or a traceback. Default, or with -: standard input.",
         "encoding": "The log's encoding, such as cp850 or gbk. Default: a guess from its first megabyte.",
     }
 )
 def explain(log: str = "", encoding: str = "") -> Reply:
-    """Say why a build or an import failed, likeliest cause first."""
+    """Explain why a build or an import failed, likeliest cause first."""
     from dataclasses import asdict
 
     from matchforge.diagnose.explain import describe_findings, explain_file, explain_stream

@@ -1,3 +1,5 @@
+"""The `fetch` command: download inputs ahead of a build."""
+
 from dataclasses import replace
 
 from matchforge.build.request import Options, Request, default_msvc
@@ -54,19 +56,25 @@ def fetch(
     from matchforge.release.matrix import select_entries
     from matchforge.release.prefetch import fetch_entries, fetch_toolchain
 
-    if (path := user_path(bundle) if bundle else None) and path.is_dir():
+    bundle_path = user_path(bundle) if bundle else None
+    if bundle_path and bundle_path.is_dir():
         raise UsageError(f"--bundle {bundle} is a directory.", "Name a file, such as inputs.zip.")
     options = Options(executor=executor, offline=offline, accept_licenses=accept_licenses)
     if target or pipeline:
         # The inputs may be for another machine, so a Visual Studio on this one does not count.
-        request = replace(request, msvc=request.msvc or ("" if pipeline else "locked"))
-        entries, _ = select_entries(request, pipeline, "", Resolver(offline=offline, executor=executor))
-        names, files = [cell.name for cell in entries if cell.plan], fetch_entries(entries, options)
+        if not request.msvc and not pipeline:  # A pipeline has its own `msvc` setting.
+            request = replace(request, msvc="locked")
+        resolver = Resolver(offline=offline, executor=executor)
+        entries, _ = select_entries(request, pipeline, "", resolver)
+        names = [entry.name for entry in entries if entry.plan]
+        files = fetch_entries(entries, options)
     else:
-        names, files = [toolchain], fetch_toolchain(toolchain, python, options)
-    if path:
-        write_bundle(path, files, names)
+        names = [toolchain]
+        files = fetch_toolchain(toolchain, python, options)
+    if bundle_path:
+        write_bundle(bundle_path, files, names)
     rows = {file: {"name": entry.filename, "path": file} for entry, file in files.items()}
     size = sum(file.stat().st_size for file in rows)
-    text = f"{len(rows)} inputs, {size / 1e6:.0f} MB, are in the cache{f' and in {path}' if path else ''}."
-    return Reply({"inputs": list(rows.values()), "size": size, "bundle": path}, text)
+    location = f"the cache and in {bundle_path}" if bundle_path else "the cache"
+    text = f"{len(rows)} inputs, {size / 1e6:.0f} MB, are in {location}."
+    return Reply({"inputs": list(rows.values()), "size": size, "bundle": bundle_path}, text)

@@ -1,14 +1,16 @@
+"""The `image` command: make a container or machine image."""
+
 from matchforge.tasks._command import Reply, command, required
 from matchforge.tasks._selection import LICENSE_HELP
 
 
 @command(
     help={
-        "toolchain": "The toolchain that the image holds.",
+        "toolchain": "The toolchain to install in the image.",
         "kind": "docker, packer, or host for the scripts that set up a Windows machine by hand.",
         "render": "Only write the files, into this directory. Downloads nothing and needs no license.",
-        "python": "The Python versions to hold, such as 3.11,3.12. Default: all of the toolchain's.",
-        "uses": "The optional components to hold, such as cuda,cudnn, or none. Default: all.",
+        "python": "The Python versions to include, such as 3.11,3.12. Default: all of the toolchain's.",
+        "uses": "The optional components to include, such as cuda,cudnn, or none. Default: all.",
         "base": "docker: the base image. Default: `images.base` in the settings, else the shipped one.",
         "push": "docker: push the image to `images.registry`.",
         "offline": "docker: use only what the engine and the cache have.",
@@ -35,11 +37,11 @@ def image(
     out: str = "artifacts",
     accept_licenses: bool = False,
 ) -> Reply:
-    """Put a locked toolchain in a container image or a machine image."""
+    """Build a container image or a machine image that contains a locked toolchain."""
     required(toolchain, "toolchain", "windows-cuda12")
     from matchforge.images.make import ImageRequest, make_image
 
-    order = ImageRequest(
+    request = ImageRequest(
         toolchain=toolchain,
         kind=kind,
         render=render,
@@ -54,6 +56,7 @@ def image(
         out=out,
         accept_licenses=accept_licenses,
     )
-    made = make_image(order)
+    result = make_image(request)
     shown = ("dir", "image", "origin", "pushed", "region", "record")
-    return Reply(made, "\n".join(f"{key}: {made[key]}" for key in shown if made.get(key)))
+    lines = [f"{key}: {result[key]}" for key in shown if result.get(key)]
+    return Reply(result, "\n".join(lines))

@@ -1,9 +1,11 @@
+"""The `list` command: show what can be built, or what is published."""
+
 from matchforge.tasks._command import Reply, command
 
 
 @command(
     name="list",
-    help={"store": "List what is published there: a directory, s3://bucket/prefix or https://..."},
+    help={"store": "List the releases in this store: a directory, s3://bucket/prefix or https://..."},
 )
 def list_names(store: str = "") -> Reply:
     """Show the targets, toolchains and pipelines, or a store's releases."""
@@ -16,4 +18,5 @@ def list_names(store: str = "") -> Reply:
 
     from matchforge.spec.overview import overview
 
-    return Reply(*overview())
+    data, text = overview()
+    return Reply(data, text)

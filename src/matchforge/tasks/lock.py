@@ -1,21 +1,23 @@
+"""The `lock` command: write or update lock files."""
+
 from matchforge.tasks._command import Reply, command
 
 
 @command(
     help={
-        "target": "Lock this target alone.",
-        "toolchain": "Lock this toolchain alone.",
-        "refresh": "Resolve again what is already locked, taking the newest that the spec allows.",
+        "target": "Lock only this target.",
+        "toolchain": "Lock only this toolchain.",
+        "refresh": "Update locked inputs to the newest versions that the spec allows.",
     }
 )
 def lock(target: str = "", toolchain: str = "", refresh: bool = False) -> Reply:
     """Pin every input that the specs ask for."""
     from matchforge.build.lock import update_locks
 
-    changes = {
-        path: lines for path, lines in update_locks(target, toolchain, refresh=refresh).items() if lines
-    }
-    text = "\n".join(
-        f"{path}\n" + "\n".join(f"  {line}" for line in lines) for path, lines in changes.items()
-    )
-    return Reply({"changes": changes}, text or "The locks are up to date.")
+    updates = update_locks(target, toolchain, refresh=refresh)
+    changes = {path: lines for path, lines in updates.items() if lines}
+    report = []
+    for path, lines in changes.items():
+        report.append(str(path))
+        report += [f"  {line}" for line in lines]
+    return Reply({"changes": changes}, "\n".join(report) or "The locks are up to date.")

@@ -1,3 +1,5 @@
+"""The `matrix` command: turn a pipeline into a GitHub Actions job matrix."""
+
 import json
 import logging
 
@@ -9,21 +11,20 @@ logger = logging.getLogger(__name__)
 @command(
     help={
         "pipeline": "The pipeline's name.",
-        "store": "Leave out what this store has. Default: the pipeline's.",
+        "store": "Skip the builds that this store already has. Default: the pipeline's.",
     }
 )
 def matrix(pipeline: str = "", store: str = "") -> Reply:
-    """List the cells of a pipeline that are not published yet, as jobs for GitHub Actions."""
+    """List a pipeline's unpublished builds as a job matrix for GitHub Actions."""
     from matchforge.build.resolver import Resolver
     from matchforge.release import github
     from matchforge.release.matrix import plan_pipeline
 
-    entries, own_store = plan_pipeline(
-        required(pipeline, "pipeline", "release"), Resolver(), resolve_msvc=False
-    )
-    jobs, table = github.matrix(entries, store or own_store)
+    required(pipeline, "pipeline", "release")
+    entries, pipeline_store = plan_pipeline(pipeline, Resolver(), resolve_msvc=False)
+    jobs, table = github.matrix(entries, store or pipeline_store)
     github.summarize(table)
     logger.info(table)
-    # GitHub would take any other key for an axis.
+    # GitHub would treat any other key as a matrix axis.
     data = {"include": jobs}
     return Reply(data, json.dumps(data))

@@ -1,12 +1,15 @@
+"""The `new` and `schema` commands: write starter files and editor schemas."""
+
 from matchforge.tasks._command import Reply, command, required
 
 
 @command(help={"target": "The name of the new target."})
 def new(target: str = "") -> Reply:
-    """Write the starting files of a target into ./pipelines."""
+    """Write the starter files of a new target into ./pipelines."""
     from matchforge.spec.scaffold import new_target
 
-    files = list(map(str, new_target(required(target, "target", "my-library"))))
+    required(target, "target", "my-library")
+    files = [str(path) for path in new_target(target)]
     return Reply({"files": files}, "\n".join([*files, f"Next: matchforge build --target {target}"]))
 
 
@@ -15,5 +18,5 @@ def schema() -> Reply:
     """Write JSON schemas for your editor into ./pipelines/schemas."""
     from matchforge.spec.scaffold import write_schemas
 
-    files = list(map(str, write_schemas()))
+    files = [str(path) for path in write_schemas()]
     return Reply({"files": files}, "\n".join(files))

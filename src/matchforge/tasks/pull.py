@@ -1,3 +1,5 @@
+"""The `pull` command: download or install a published build."""
+
 from matchforge.errors import OperationError
 from matchforge.tasks._command import Reply, command, error_reply, required
 from matchforge.tasks._selection import count
@@ -6,14 +8,14 @@ from matchforge.tasks._selection import count
 @command(
     help={
         "target": "NAME for the newest build that fits; NAME==VERSION or NAME==VERSION+VARIANT for that one.",
-        "build-number": "Only this build of that version. With a variant, it takes even a yanked one.",
+        "build-number": "Only this build number. With a variant, it also selects a yanked build.",
         "store": "A directory, s3://bucket/prefix or https://host/path. Default: ./store.",
         "machine": "Choose for the machine on which `doctor --save` wrote this file.",
         "require": "A feature that the build must have, such as tensorrt. May be repeated.",
-        "cpu": "Take a CPU build, although the machine has a GPU.",
-        "sdk": "Take the libraries and headers for C++, not the wheel.",
+        "cpu": "Choose a CPU build, even if the machine has a GPU.",
+        "sdk": "Download the C++ libraries and headers instead of the wheel.",
         "dest": "The directory to download into.",
-        "runtime": "With --dest, add NVIDIA's libraries and all else that it needs, for use with no network.",
+        "runtime": "With --dest, also download NVIDIA's libraries and other dependencies, for offline use.",
         "install": "Install the wheel and its runtime libraries, and run the smoke test there.",
         "interpreter": "The Python to choose and install for. Default: the one that runs matchforge.",
     },

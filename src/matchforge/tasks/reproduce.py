@@ -1,3 +1,5 @@
+"""The `reproduce` command: check that a build is reproducible."""
+
 from matchforge.build.request import Options, Request, default_msvc
 from matchforge.errors import OperationError, UsageError
 from matchforge.paths import user_path
@@ -11,7 +13,7 @@ from matchforge.tasks._selection import LICENSE_HELP, RUN_HELP, SELECTION_HELP, 
         **RUN_HELP,
         **LICENSE_HELP,
         "artifact": "Build once, and compare with this artifact directory, which says what to build.",
-        "store": "Build once, and compare with what this store has under the same name.",
+        "store": "Build once, and compare with the release of the same name in this store.",
         "executor": "Where the second build runs: host or docker, or wine, which also runs the first.",
     },
     iterable=["feature"],
@@ -33,7 +35,7 @@ def reproduce(
     accept_licenses: bool = False,
     msvc: str = "",
 ) -> Reply:
-    """Build twice with empty compiler caches, and say where the bytes differ."""
+    """Build twice with empty compiler caches, and report where the bytes differ."""
     if not artifact:
         required(target, "target", TARGET_EXAMPLE)
     request = Request(
@@ -49,19 +51,29 @@ def reproduce(
     )
     from matchforge.build.plan import make_plan
     from matchforge.build.resolver import Resolver
-    from matchforge.release import reproduce as again
+    from matchforge.release import reproduce as reproduction
 
     if artifact and store:
         raise UsageError("--artifact and --store each name what to compare with.", "Give one of them.")
     directory = user_path(artifact) if artifact else None
-    chooser = Resolver(offline=offline, executor=executor)
-    plan = make_plan(chooser.choose(again.as_built(directory, request) if directory else request))
-    options = Options("", executor, count(jobs, "jobs") or 0, offline, accept_licenses, source_store=store)
-    result = again.reproduce(plan, options, directory, store)
+    resolver = Resolver(offline=offline, executor=executor)
+    if directory:
+        request = reproduction.as_built(directory, request)
+    plan = make_plan(resolver.choose(request))
+    options = Options(
+        out="",
+        executor=executor,
+        jobs=count(jobs, "jobs") or 0,
+        offline=offline,
+        accept_licenses=accept_licenses,
+        source_store=store,
+    )
+    result = reproduction.reproduce(plan, options, directory, store)
     data = {
         "identical": not result.differences,
         "differences": [vars(difference) for difference in result.differences],
         "files": [file.model_dump(include={"name", "sha256", "size"}) for file in result.files],
         "dirs": result.folders,
     }
-    return Reply(data, str(result), OperationError.exit_code if result.differences else 0)
+    exit_code = OperationError.exit_code if result.differences else 0
+    return Reply(data, str(result), exit_code)

@@ -1,3 +1,5 @@
+"""The `run` command: run a program in a toolchain's environment."""
+
 import sys
 
 from matchforge.build.request import default_msvc
@@ -17,23 +19,24 @@ def run(
     msvc: str = "",
     executor: str = "host",
 ) -> Reply:
-    """Run the command after `--` with a toolchain in reach."""
+    """Run the command after `--` with a toolchain activated."""
     from matchforge.build.find_msvc import choose_msvc
     from matchforge.build.system_toolchain import usable_toolchain
     from matchforge.toolchain.activation import activate, run_command
     from matchforge.wine.command import run_under_wine
 
-    # Invoke's own copy of these words has lost their quoting.
-    cut = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
-    if not (argv := sys.argv[cut + 1 :]):
+    # Read sys.argv, because Invoke's copy of the arguments after `--` has lost their quoting.
+    separator = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
+    argv = sys.argv[separator + 1 :]
+    if not argv:
         raise UsageError("There is no command to run.", "For example: run --toolchain NAME -- nvcc --version")
     if executor not in ("host", "wine"):
         raise UsageError(f"`run` has no executor '{executor}'.", "Choose host or wine.")
     chosen = usable_toolchain(required(toolchain, "toolchain", "system"))
     compiler = choose_msvc(chosen, msvc or default_msvc(), on_host=executor == "host")
-    keep_stdout_clear = "--json" in sys.argv[:cut]
+    keep_stdout_clear = "--json" in sys.argv[:separator]
     if executor == "wine":
-        code = run_under_wine(
+        exit_code = run_under_wine(
             argv,
             chosen,
             uses,
@@ -44,5 +47,5 @@ def run(
         )
     else:
         activation = activate(chosen, uses, offline=offline, accept_licenses=accept_licenses, msvc=compiler)
-        code = run_command(argv, activation, keep_stdout_clear=keep_stdout_clear)
-    return Reply({"exit_code": code}, "", code)
+        exit_code = run_command(argv, activation, keep_stdout_clear=keep_stdout_clear)
+    return Reply({"exit_code": exit_code}, "", exit_code)

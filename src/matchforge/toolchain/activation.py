@@ -1,4 +1,7 @@
-"""A toolchain laid over the user's own environment, for `run` and `env`. Their Python stays theirs."""
+"""Activates a toolchain on top of the user's own environment, and runs commands in it.
+
+This is what `run` and `env` use. Unlike a build, they keep the user's Python and other variables.
+"""
 
 import logging
 import os
@@ -32,16 +35,23 @@ from matchforge.versions import PRODUCTS
 
 logger = logging.getLogger(__name__)
 
+_CMD_SPECIAL_CHARACTERS = r'["%&<>^|\r\n]'
+
 
 @dataclass(frozen=True)
 class Activation:
-    variables: Mapping[str, str]  # set
-    folders: Mapping[str, Sequence[str]]  # put in front of what each variable holds
+    """The changes to the user's environment variables that activate a toolchain."""
+
+    variables: Mapping[str, str]  # values to set
+    folders: Mapping[str, Sequence[str]]  # directories to prepend, by variable name
 
     def over(self, environ: Mapping[str, str]) -> dict[str, str]:
-        """The new value of every variable that changes."""
-        lists = {name: filter(None, [*new, environ.get(name)]) for name, new in self.folders.items()}
-        return {**self.variables, **{name: os.pathsep.join(parts) for name, parts in lists.items()}}
+        """Return the new value of every variable that changes, given the current `environ`."""
+        changed = dict(self.variables)
+        for name, directories in self.folders.items():
+            entries = [*directories, environ.get(name)]
+            changed[name] = os.pathsep.join(entry for entry in entries if entry)
+        return changed
 
 
 def activate(
@@ -52,75 +62,98 @@ def activate(
     accept_licenses: bool = False,
     msvc: MsvcChoice | None = None,
 ) -> Activation:
-    """Install what is missing. `uses` lists optional components, in place of the usual ones."""
+    """Install what is missing of a toolchain, and return the variables that activate it.
+
+    `uses` lists optional components, in place of the default ones.
+    """
     spec = toolchain.spec
     require_host(toolchain)
     with locating_errors(toolchain):
-        components = [found for found in choose_components(toolchain, uses, msvc) if found.name != PYTHON]
+        chosen = choose_components(toolchain, uses, msvc)
+        components = [component for component in chosen if component.name != PYTHON]
         context = toolchain_context(spec, spec.pythons[0])
-        tools = environment(components, context, tools_dir().as_posix(), msvc.posix_directory if msvc else "")
+        msvc_directory = msvc.posix_directory if msvc else ""
+        tools = environment(components, context, root=tools_dir().as_posix(), msvc=msvc_directory)
     require_licenses(not_installed(components), accept_licenses)
     try:
         tools = tools.joined(compiler_environment(components, spec.msvc))
-    except PrerequisiteError as lack:  # A program that only loads CUDA's DLLs needs no compiler.
-        logger.warning(f"going on with no compiler. {lack}")
+    except PrerequisiteError as error:  # A program that only loads CUDA's DLLs needs no compiler.
+        logger.warning(f"going on with no compiler. {error}")
         tools = tools.without("CC", "CXX", "DISTUTILS_USE_SDK")
     install(components, offline=offline)
     if "CC" in tools.variables:
         make_import_libraries(components, partial(run_tool, env=clean_environment(tools)))
-    return _for_people(tools)
+    return _to_activation(tools)
 
 
 def choose_components(
     toolchain: Loaded[Toolchain], uses: str, msvc: MsvcChoice | None
 ) -> list[LockedComponent]:
-    """Those that `run` and `env` put in reach, and the toolchain's first Python."""
-    named = uses.replace(",", " ").split()
+    """Return the components that `run` and `env` activate, and the toolchain's first Python."""
+    requested = uses.replace(",", " ").split()
     optional = [name for name, component in toolchain.spec.components.items() if component.optional]
-    if unknown := [name for name in named if name not in optional]:
-        raise UsageError(
-            f"{toolchain.name} has no optional component '{unknown[0]}'.", did_you_mean(unknown[0], optional)
-        )
-    found = locked_components(toolchain, toolchain.spec.pythons[0], named or tuple(PRODUCTS), msvc)
-    return [c for c in found if named or not _is_on_request(c)]
+    for name in requested:
+        if name not in optional:
+            raise UsageError(
+                f"{toolchain.name} has no optional component '{name}'.", did_you_mean(name, optional)
+            )
+    python = toolchain.spec.pythons[0]
+    components = locked_components(toolchain, python, uses=requested or tuple(PRODUCTS), msvc=msvc)
+    if requested:
+        return list(components)
+    return [component for component in components if not _is_left_out_by_default(component)]
 
 
-def _is_on_request(component: LockedComponent) -> bool:
-    """TensorRT is 6 GB on Linux, and an old one is behind a login. Few commands are worth that."""
+def _is_left_out_by_default(component: LockedComponent) -> bool:
+    """Whether this is a TensorRT that is costly to install. If so, tell the user how to ask for it.
+
+    TensorRT is 6 GB on Linux, and an old one is behind a login. Few commands are worth that.
+    """
+    if component.name != "tensorrt":
+        return False
     costly = HOST_OS != "windows" or any(file.supplied for file in component.files)
-    left_out = component.name == "tensorrt" and costly and bool(not_installed([component]))
-    if left_out:
+    if costly and not_installed([component]):
         logger.info("TensorRT is left out until you ask for it, with --uses cuda,cudnn,tensorrt.")
-    return left_out
+        return True
+    return False
 
 
-def _for_people(tools: Environment) -> Activation:
-    variables = {name: _native(value) for name, value in tools.variables.items()}
-    if "CUDA_PATH" in variables:  # PyTorch prefers this name, so one left from another CUDA would win.
+def _to_activation(tools: Environment) -> Activation:
+    """Split a toolchain's environment into values to set and existing directories to prepend."""
+    variables = {name: _native_path(value) for name, value in tools.variables.items()}
+    if "CUDA_PATH" in variables:
+        # PyTorch prefers CUDA_HOME, so a value left from another CUDA would win.
         variables["CUDA_HOME"] = variables["CUDA_PATH"]
-    lists = {name: variables.pop(name).split(";") for name in SEARCH_LISTS if name in variables}
+
+    search_paths: dict[str, list[str]] = {}
+    for name in SEARCH_LISTS:
+        if name in variables:
+            search_paths[name] = variables.pop(name).split(";")
     if HOST_OS == "windows":
-        lists["PATH"] = [*tools.path, *tools.libraries]
+        search_paths["PATH"] = [*tools.path, *tools.libraries]
     else:
-        lists |= {"PATH": list(tools.path), "LD_LIBRARY_PATH": list(tools.libraries)}
-    present = {
-        name: [os.path.normpath(f) for f in directories if os.path.isdir(f)]
-        for name, directories in lists.items()
-    }
-    return Activation(
-        variables, {name: list(dict.fromkeys(found)) for name, found in present.items() if found}
-    )
+        search_paths["PATH"] = list(tools.path)
+        search_paths["LD_LIBRARY_PATH"] = list(tools.libraries)
+
+    to_prepend: dict[str, list[str]] = {}
+    for name, directories in search_paths.items():
+        existing = [os.path.normpath(path) for path in directories if os.path.isdir(path)]
+        if existing:
+            to_prepend[name] = list(dict.fromkeys(existing))
+    return Activation(variables, to_prepend)
 
 
-def _native(value: str) -> str:
-    """cmd reads a forward slash as the start of an option."""
-    return value.replace("/", "\\") if HOST_OS == "windows" and value[1:3] == ":/" else value
+def _native_path(value: str) -> str:
+    """Write a Windows path with backslashes, as cmd reads a forward slash as the start of an option."""
+    starts_with_drive = value[1:3] == ":/"
+    return value.replace("/", "\\") if HOST_OS == "windows" and starts_with_drive else value
 
 
 def run_command(argv: Sequence[str], activation: Activation, *, keep_stdout_clear: bool = False) -> int:
-    """Its exit code, as a shell would report it."""
+    """Run a command with the toolchain activated. Return its exit code, as a shell would report it."""
     env = {**os.environ, **activation.over(os.environ)}
-    if not (program := find_program(argv[0], env)):
+    program = find_program(argv[0], env)
+    if not program:
         raise PrerequisiteError(
             f"There is no program '{argv[0]}' in the toolchain or on PATH.", "Check its name."
         )
@@ -130,6 +163,10 @@ def run_command(argv: Sequence[str], activation: Activation, *, keep_stdout_clea
 
 
 def run_attached(argv: Sequence[str], env: Mapping[str, str], keep_stdout_clear: bool) -> int:
+    """Run a command on the user's terminal, and return its exit code.
+
+    With `keep_stdout_clear`, the command's standard output goes to standard error.
+    """
     # Ctrl-C reaches the command from the terminal. It decides whether that ends it, as a debugger must.
     previous = signal.signal(signal.SIGINT, lambda *_: None)
     try:
@@ -138,15 +175,17 @@ def run_attached(argv: Sequence[str], env: Mapping[str, str], keep_stdout_clear:
         signal.signal(signal.SIGINT, previous)
     if os.name == "nt":  # Python can only exit with a signed number.
         return code - (1 << 32) if code >= 1 << 31 else code
+    # A negative code is the signal that ended the command. A shell reports 128 plus that signal.
     return 128 - code if code < 0 else code
 
 
 def require_plain_arguments(script: str, arguments: Sequence[str]) -> None:
-    """Windows hands a batch file's arguments to cmd, which would expand or run these."""
+    """If `script` is a batch file, refuse arguments with characters that cmd would expand or run."""
     if not script.lower().endswith((".bat", ".cmd")):
         return
     for argument in arguments:
-        if found := re.search(r'["%&<>^|\r\n]', argument):
+        found = re.search(_CMD_SPECIAL_CHARACTERS, argument)
+        if found:
             raise UsageError(
                 f"{os.path.basename(script)} is a batch file, which cannot take {found[0]!r} as text.",
                 "Run the program that it starts, or pass the value in a variable.",

@@ -1,4 +1,4 @@
-"""A toolchain's components, joined with their lock. Pure: nothing here looks at the machine."""
+"""Joins a toolchain's components with their lock. Nothing here looks at the machine."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +18,8 @@ from matchforge.versions import Version
 
 @dataclass(frozen=True)
 class LockedComponent:
+    """One tool of a toolchain, such as CUDA or CMake, with the exact inputs that the lock gives it."""
+
     name: str
     os: str
     spec: Component
@@ -31,28 +33,36 @@ class LockedComponent:
 
     @cached_property
     def folder(self) -> str:
-        """Named by all that it holds, so that toolchains share it and a change never reuses it."""
+        """The name of the component's directory: its own name and a hash of all that it holds.
+
+        Toolchains with the same component share the directory, and a changed one never reuses it.
+        """
+        spec = self.spec
         contents = [entry.digest or entry.filename for entry in self.inputs]
         layout = [(file.into, file.subdir, file.unpack) for file in self.files]
-        studio = self.spec.visual_studio and self.spec.visual_studio.model_dump(include={"add", "sdk"})
+        studio = spec.visual_studio.model_dump(include={"add", "sdk"}) if spec.visual_studio else None
         taken = [file.take for file in self.files if file.take]
-        rare = [taken, self.spec.write, studio, self.spec.installed, self.spec.import_libraries]
-        return f"{self.name}-{hash_data([contents, layout, self.spec.remove, *filter(None, rare)])[:10]}"
+        optional = [taken, spec.write, studio, spec.installed, spec.import_libraries]
+        in_use = [value for value in optional if value]
+        digest = hash_data([contents, layout, spec.remove, *in_use])
+        return f"{self.name}-{digest[:10]}"
 
     @property
     def private(self) -> bool:
-        """False for what the machine itself must have."""
+        """Whether it gets a directory in the cache. False for what the machine itself must have."""
         return not (self.spec.visual_studio or self.spec.installed)
 
 
 def with_locked(download: Download, entry: Input) -> Download:
-    """The spec's say on where a file goes, with the lock's say on what it is."""
+    """Combine the spec's destination for a file with the lock's URL and hash."""
     return download.model_copy(update={**dict(entry), "also": download.also})
 
 
 def lock_component(owner: Loaded[Any], name: str, component: Component, context: Context) -> LockedComponent:
+    """Join one component with its entries in the lock of `owner`."""
     inputs = component_request(name, component, context).locked_in(owner).inputs
-    files = (with_locked(*pair) for pair in zip(component.files, inputs, strict=False))
+    # The lock lists the spec's own files first, then the inputs that were resolved for the component.
+    files = (with_locked(file, entry) for file, entry in zip(component.files, inputs, strict=False))
     wanted = tuple(file for file in files if evaluate(file.when, context))
     if component.license and component.files and not wanted:
         raise UsageError(
@@ -60,23 +70,29 @@ def lock_component(owner: Loaded[Any], name: str, component: Component, context:
             f"Add one under the `files` of '{name}', and run `matchforge lock`.",
         )
     resolved = inputs[len(component.files) :]
+
     subdir = ""
-    if component.redist and (wheels := component.redist.wheels) and any(entry.pypi for entry in resolved):
+    wheels = component.redist.wheels if component.redist else None
+    if wheels and any(entry.pypi for entry in resolved):
         subdir = wheels.subdir
         patterns = (*component.import_libraries, *wheels.import_libraries)
         component = component.model_copy(update={"import_libraries": patterns})
     archives = [
         Download.model_construct(**dict(entry), subdir=subdir) for entry in resolved if not entry.conda
     ]
-    if studio := component.visual_studio:
-        settled = {"add": expand(studio.add, context), "release": render(studio.release, context)}
-        studio = studio.model_copy(update=settled)
-        component = component.model_copy(update={"visual_studio": studio})
+
+    studio = component.visual_studio
+    if studio:
+        rendered = {"add": expand(studio.add, context), "release": render(studio.release, context)}
+        component = component.model_copy(update={"visual_studio": studio.model_copy(update=rendered)})
     packages = tuple(entry for entry in resolved if entry.conda)
-    return LockedComponent(name, context["host"], component, packages, (*archives, *wanted))
+    return LockedComponent(
+        name=name, os=context["host"], spec=component, packages=packages, files=(*archives, *wanted)
+    )
 
 
 def toolchain_context(toolchain: Toolchain, python: str) -> Context:
+    """Return the template variables of a toolchain, for one Python version."""
     return {**toolchain.context(), "python": Version(python)}
 
 
@@ -86,27 +102,29 @@ def locked_components(
     uses: Collection[str] | None = None,
     msvc: MsvcChoice | None = None,
 ) -> tuple[LockedComponent, ...]:
-    """The components in the spec's order. Of the optional ones, those in `uses`; all if it is None.
+    """Return a toolchain's components for one Python version, in the spec's order.
 
-    Without `msvc`, MSVC is the locked one.
+    Of the optional ones, those in `uses` are included; all if it is None. Without `msvc`, MSVC is the
+    locked one.
     """
     context = toolchain_context(toolchain.spec, python)
-    possible = {
+    applicable = {
         name: spec for name, spec in toolchain.spec.components.items() if evaluate(spec.when, context)
     }
 
     def lock(name: str) -> LockedComponent:
-        component = lock_component(toolchain, name, possible[name], context)
+        component = lock_component(toolchain, name, applicable[name], context)
         if component.spec.visual_studio:
             return _chosen_msvc(toolchain, component, context, msvc or MsvcChoice())
         return component
 
-    found = {
-        name: lock(name) for name in possible if not possible[name].optional or uses is None or name in uses
-    }
-    if SEVEN_ZIP in possible and _need_seven_zip(found.values()):
+    found: dict[str, LockedComponent] = {}
+    for name, spec in applicable.items():
+        if not spec.optional or uses is None or name in uses:
+            found[name] = lock(name)
+    if SEVEN_ZIP in applicable and _need_seven_zip(found.values()):
         found[SEVEN_ZIP] = lock(SEVEN_ZIP)
-    return tuple(found[name] for name in possible if name in found)
+    return tuple(found[name] for name in applicable if name in found)
 
 
 def _need_seven_zip(components: Iterable[LockedComponent]) -> bool:
@@ -117,36 +135,44 @@ def _need_seven_zip(components: Iterable[LockedComponent]) -> bool:
 def _chosen_msvc(
     toolchain: Loaded[Toolchain], component: LockedComponent, context: Context, choice: MsvcChoice
 ) -> LockedComponent:
-    """The spec's Visual Studio, as the locked payloads, a directory or this machine's installation."""
+    """Adapt the Visual Studio component to the choice: a directory, locked payloads or an installation."""
     spec = component.spec
-    if found := choice.found:
+    found = choice.found
+    if found:
         if choice.kind == "folder":
             spec = portable_spec(spec, found.toolset, found.sdk).model_copy(update={"installed": MSVC})
         return replace(component, spec=spec, files=(Download(**dict(found.identity)),))
-    if choice.kind == "locked" and (payloads := payloads_of(spec, context)):
+
+    payloads = payloads_of(spec, context) if choice.kind == "locked" else None
+    if payloads:
         files = _locked_files(toolchain, f"{component.name} payloads", payloads.files)
         spec = portable_spec(spec, payloads.toolset, payloads.sdk)
         return replace(component, spec=spec, files=files, further_licenses=payloads.licenses)
-    engine = spec.visual_studio and spec.visual_studio.engine
+
+    engine = spec.visual_studio.engine if spec.visual_studio else None
     if engine and [file.version for file in component.files] == [engine.version]:
-        return replace(
-            component, files=component.files + _locked_files(toolchain, f"{component.name} engine", [engine])
-        )
+        engine_files = _locked_files(toolchain, f"{component.name} engine", [engine])
+        return replace(component, files=component.files + engine_files)
     return component
 
 
 def _locked_files(toolchain: Loaded[Toolchain], name: str, files: Sequence[Download]) -> tuple[Download, ...]:
     entries = files_request(name, files).locked_in(toolchain).inputs
-    return tuple(with_locked(*pair) for pair in zip(files, entries, strict=True))
+    return tuple(with_locked(file, entry) for file, entry in zip(files, entries, strict=True))
 
 
 def toolchain_lock_requests(toolchain: Toolchain) -> Iterator[LockRequest]:
+    """Yield a lock request for everything that the toolchain downloads, for each of its Pythons."""
     for python in toolchain.pythons:
         context = toolchain_context(toolchain, python)
         for name, component in toolchain.components.items():
-            if evaluate(component.when, context):
-                yield component_request(f"{name} {python}" if name == PYTHON else name, component, context)
-                if payloads := payloads_of(component, context):
-                    yield files_request(f"{name} payloads", payloads.files)
-                if component.visual_studio and (engine := component.visual_studio.engine):
-                    yield files_request(f"{name} engine", [engine])
+            if not evaluate(component.when, context):
+                continue
+            request_name = f"{name} {python}" if name == PYTHON else name
+            yield component_request(request_name, component, context)
+            payloads = payloads_of(component, context)
+            if payloads:
+                yield files_request(f"{name} payloads", payloads.files)
+            studio = component.visual_studio
+            if studio and studio.engine:
+                yield files_request(f"{name} engine", [studio.engine])

@@ -16,19 +16,22 @@ P = TypeVar("P", bound=PurePath)
 
 
 def tools_dir() -> Path:
-    return _folder("tools", longest=70)
+    """Return the directory in which components are installed."""
+    return _cache_subdirectory("tools", longest=70)
 
 
 def work_dir() -> Path:
-    return _folder("work", longest=20)
+    """Return the directory under which builds run."""
+    return _cache_subdirectory("work", longest=20)
 
 
-def _folder(name: str, longest: int) -> Path:
-    return (plain_root(cache_dir(), longest) if HOST_OS == "windows" else cache_dir()) / name
+def _cache_subdirectory(name: str, longest: int) -> Path:
+    root = plain_root(cache_dir(), longest) if HOST_OS == "windows" else cache_dir()
+    return root / name
 
 
 def plain_root(cache: P, longest: int) -> P:
-    """The cache if its path is plain and short, else a directory named after it at the top of its drive."""
+    """Return the cache if its path is plain and short, else a directory at the top of its drive."""
     text = cache.as_posix()
     if len(text) <= longest and re.fullmatch(r"[A-Za-z]:/[A-Za-z0-9_./-]*", text):
         return cache
@@ -36,7 +39,10 @@ def plain_root(cache: P, longest: int) -> P:
 
 
 def make_private(folder: Path) -> None:
-    """Make the tools or the work directory. At the top of a drive, other users could else write to it."""
+    """Create the tools or the work directory.
+
+    At the top of a drive its parent is made private, as other users could otherwise write to it.
+    """
     if folder.parent != cache_dir():
         try:
             folder.parent.mkdir(mode=0o700, exist_ok=True)

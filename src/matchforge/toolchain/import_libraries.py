@@ -17,6 +17,7 @@ RunTool = Callable[[Sequence[str], Path], object]  # runs a program of the toolc
 
 
 def make_import_libraries(components: Iterable[LockedComponent], run: RunTool) -> None:
+    """Make a `.lib` for each DLL that a component lists under `import_libraries`, unless it has one."""
     for component in components:
         prefix = tools_dir() / component.folder
         for pattern in component.spec.import_libraries:
@@ -24,23 +25,27 @@ def make_import_libraries(components: Iterable[LockedComponent], run: RunTool) -
                 library = prefix / "lib" / "x64" / f"{library_name(dll.name)}.lib"
                 if not library.is_file():
                     with locked(prefix):
-                        _make(dll, library, run)
+                        _make_import_library(dll, library, run)
                         add_to_inventory(prefix, library)
 
 
 def library_name(dll: str) -> str:
-    """NVIDIA's rule: curand64_10.dll is linked as curand, and nvJitLink_130_0.dll as nvJitLink."""
+    """Return the name by which a DLL is linked.
+
+    NVIDIA's rule: curand64_10.dll is linked as curand, and nvJitLink_130_0.dll as nvJitLink.
+    """
     return re.sub(r"(64)?(_[\d.]+)*\.dll$", "", dll, flags=re.IGNORECASE)
 
 
 def run_tool(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
-    """A RunTool for this machine."""
-    if not (program := find_program(argv[0], env)):
+    """Run a program of the toolchain on this machine. With `env` bound, this is a `RunTool`."""
+    program = find_program(argv[0], env)
+    if not program:
         raise PrerequisiteError(f"The toolchain has no {argv[0]}.", "Import libraries need MSVC.")
     process.capture([program, *argv[1:]], cwd=cwd, env=env)
 
 
-def _make(dll: Path, library: Path, run: RunTool) -> None:
+def _make_import_library(dll: Path, library: Path, run: RunTool) -> None:
     scratch = library.with_name(f".{library.stem}")
     remove(scratch)
     scratch.mkdir(parents=True)
@@ -52,7 +57,7 @@ def _make(dll: Path, library: Path, run: RunTool) -> None:
 
 
 def _exports(dll: Path) -> list[str]:
-    import pefile
+    import pefile  # Slow to import, and needed only when a library is missing.
 
     with pefile.PE(str(dll), fast_load=True, max_symbol_exports=1 << 16) as image:
         image.parse_data_directories([pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_EXPORT"]])

@@ -1,4 +1,4 @@
-"""An activation as text for a shell or an IDE. Whatever a value holds, it stays text."""
+"""Writes an activation as text for a shell or an IDE, quoted so that no value is run as code."""
 
 import os
 import re
@@ -10,17 +10,20 @@ from matchforge.toolchain.activation import Activation
 
 Writer = Callable[[Activation], Iterator[str]]
 
+# A leading quote, space at either end, a comment, a variable reference, or a line break.
+_UNSAFE_IN_DOTENV = r"""^['"\s]|\s$|\s#|\$\{|[\r\n]"""
+
 
 def _sh(activation: Activation) -> Iterator[str]:
     for name, value in activation.variables.items():
         yield f"export {_sh_name(name)}={shlex.quote(value)}"
     for name, directories in activation.folders.items():
         separator = ":" if name == "PATH" else os.pathsep
-        if name == "PATH":  # Git Bash spells C:\x as /c/x in this variable alone.
-            directories = [
-                _git_bash(directory) if os.name == "nt" else directory for directory in directories
-            ]
-        yield f'export {name}={shlex.quote(separator.join(directories))}"${{{name}:+{separator}${name}}}"'
+        if name == "PATH" and os.name == "nt":  # Git Bash spells C:\x as /c/x in this variable alone.
+            directories = [_git_bash(directory) for directory in directories]
+        new = shlex.quote(separator.join(directories))
+        old = f"${{{name}:+{separator}${name}}}"  # as in ${PATH:+:$PATH}: no separator if it is empty
+        yield f'export {name}={new}"{old}"'
 
 
 def _sh_name(name: str) -> str:
@@ -42,13 +45,16 @@ def _powershell(activation: Activation) -> Iterator[str]:
 
 
 def _powershell_text(value: str) -> str:
-    """One line of ASCII: PowerShell reads a program's output in the console's code page, line by line."""
+    """Quote a value as one line of ASCII.
 
-    def by_number(found: re.Match[str]) -> str:
+    PowerShell reads a program's output in the console's code page, line by line.
+    """
+
+    def as_char_codes(found: re.Match[str]) -> str:
         units = memoryview(found[0].encode("utf-16-le", "surrogatepass")).cast("H")
         return "' + " + "".join(f"[char]{unit} + " for unit in units) + "'"
 
-    return "'" + re.sub(r"[^ -~]+", by_number, value.replace("'", "''")) + "'"
+    return "'" + re.sub(r"[^ -~]+", as_char_codes, value.replace("'", "''")) + "'"
 
 
 def _cmd(activation: Activation) -> Iterator[str]:
@@ -59,31 +65,37 @@ def _cmd(activation: Activation) -> Iterator[str]:
 
 
 def _batch_text(name: str, value: str) -> str:
+    """Escape a value for a batch file, or raise if that cannot be done."""
     if os.name == "nt":  # cmd reads a batch file in the console's code page.
-        for lost in sorted(set(value) - set(value.encode("oem", "replace").decode("oem"))):
-            _without(re.escape(lost), name, value, "cmd's code page")
-    return _without(r'["\r\n]', name, value, "cmd").replace("%", "%%")
+        encodable = set(value.encode("oem", "replace").decode("oem"))
+        for character in sorted(set(value) - encodable):
+            _reject_match(re.escape(character), name, value, shell="cmd's code page")
+    _reject_match(r'["\r\n]', name, value, shell="cmd")
+    return value.replace("%", "%%")
 
 
 def _dotenv(activation: Activation) -> Iterator[str]:
-    """Unquoted, as readers of these files disagree on backslashes inside quotes."""
+    """Write values unquoted, as readers of these files disagree on backslashes inside quotes."""
     for name, value in activation.over(os.environ).items():
-        yield f"{name}=" + _without(r"""^['"\s]|\s$|\s#|\$\{|[\r\n]""", name, value, "dotenv")
+        _reject_match(_UNSAFE_IN_DOTENV, name, value, shell="dotenv")
+        yield f"{name}={value}"
 
 
-def _without(pattern: str, name: str, value: str, shell: str) -> str:
-    if found := re.search(pattern, value):
+def _reject_match(pattern: str, name: str, value: str, shell: str) -> None:
+    """Raise if the variable's value matches `pattern`, which describes what `shell` cannot represent."""
+    found = re.search(pattern, value)
+    if found:
         raise UsageError(
             f"{name} holds {found[0]!r}, which {shell} would not keep.",
             "Use `matchforge run`, or another --shell.",
         )
-    return value
 
 
 _WRITERS: dict[str, Writer] = {"powershell": _powershell, "cmd": _cmd, "sh": _sh, "dotenv": _dotenv}
 
 
 def writer(shell: str) -> Writer:
+    """Return the function that writes an activation as lines for the named shell."""
     if shell not in _WRITERS:
         raise UsageError(f"There is no shell named '{shell}'.", did_you_mean(shell, _WRITERS))
     return _WRITERS[shell]

@@ -1,4 +1,4 @@
-"""`run --executor wine`: the user's command under Wine, with a Windows toolchain and its Python in reach."""
+"""`run --executor wine`: runs the user's command under Wine, with a Windows toolchain and its Python."""
 
 import os
 from collections.abc import Sequence
@@ -23,6 +23,7 @@ from matchforge.wine.toolchain import (
     require_portable_msvc,
 )
 
+# The user's variables that are not passed on to the Windows command.
 _LINUX_ONLY = ("PATH", "HOME", "TEMP", "TMP", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "LD_PRELOAD")
 
 
@@ -36,18 +37,20 @@ def run_under_wine(
     accept_licenses: bool,
     keep_stdout_clear: bool,
 ) -> int:
-    """The command's exit code. It runs in the current directory, which is on drive Z:."""
+    """Run a command in the current directory, which is on drive Z:, and return its exit code."""
     require_supported()
     spec = toolchain.spec
     if spec.runs_on != "windows":
         raise UsageError(f"{toolchain.name} runs on Linux, and needs no Wine.", "Leave --executor out.")
     with locating_errors(toolchain):
-        components = [found for found in choose_components(toolchain, uses, msvc) if found.name != CCACHE]
-        tools = environment(components, toolchain_context(spec, spec.pythons[0]), TOOLS, MSVC)
+        chosen = choose_components(toolchain, uses, msvc)
+        components = [component for component in chosen if component.name != CCACHE]
+        context = toolchain_context(spec, spec.pythons[0])
+        tools = environment(components, context, root=TOOLS, msvc=MSVC)
     require_portable_msvc(toolchain, components)
     require_licenses(not_installed(components), accept_licenses)
     install(components, offline=offline)
-    users = {name: value for name, value in os.environ.items() if name not in _LINUX_ONLY}
+    inherited = {name: value for name, value in os.environ.items() if name not in _LINUX_ONLY}
     with private_prefix(offline=offline) as prefix:
         mount_toolchain(prefix, msvc)
         add_import_libraries(prefix, components, tools)
@@ -58,6 +61,6 @@ def run_under_wine(
                 f"There is no Windows program '{argv[0]}' in the toolchain.", "Check its name."
             )
         require_plain_arguments(program, argv[1:])
-        combined = Environment({**users, **tools.variables}, tools.path, tools.libraries)
-        start = prefix.launch([program, *argv[1:]], cwd, combined)
-        return run_attached(start.argv, start.env, keep_stdout_clear)
+        combined = Environment({**inherited, **tools.variables}, tools.path, tools.libraries)
+        launch = prefix.launch([program, *argv[1:]], cwd, combined)
+        return run_attached(launch.argv, launch.env, keep_stdout_clear)

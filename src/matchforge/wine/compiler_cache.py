@@ -1,4 +1,7 @@
-"""Gives a build under Wine a `ccache.exe`. No registry has ccache for Windows, so it leads to Linux's."""
+"""Gives a build under Wine a `ccache.exe`.
+
+No registry has ccache for Windows, so this one is a launcher that calls Linux's ccache.
+"""
 
 import shlex
 import sys
@@ -16,8 +19,12 @@ _PAYLOAD = Path(__file__).with_name("payload")
 
 
 def compiler_cache(prefix: Prefix, msvc: Environment, base: Path) -> Environment:
-    """What a build's environment gains. `msvc` compiles the launcher. ccache keys paths from `base`."""
-    source, script = _PAYLOAD / "launcher.c", _PAYLOAD / "cached_compile.py"
+    """Return the variables and the PATH entry that make a build compile through ccache.
+
+    `msvc` compiles the launcher. ccache hashes paths relative to `base`.
+    """
+    source = _PAYLOAD / "launcher.c"
+    script = _PAYLOAD / "cached_compile.py"
 
     def compile_launcher(directory: Path) -> None:
         argv = ["cl", "/nologo", "/O1", "/MT", "/W3", "/we4013", "/Feccache.exe", prefix.windows_path(source)]
@@ -25,7 +32,8 @@ def compiler_cache(prefix: Prefix, msvc: Environment, base: Path) -> Environment
 
     launcher = cached_directory("wine-launcher", hash_file(source), compile_launcher)
     compiler = prefix.directory / "compiler"
-    compiler.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-IS", str(script)])} "$@"\n')
+    command = shlex.join([sys.executable, "-IS", str(script)])
+    compiler.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
     compiler.chmod(0o755)
     variables = {
         "MATCHFORGE_PYTHON": sys.executable,
@@ -36,4 +44,4 @@ def compiler_cache(prefix: Prefix, msvc: Environment, base: Path) -> Environment
         "MATCHFORGE_CCACHE_BASEDIR": str(base),
         **{f"CMAKE_{language}_COMPILER_LAUNCHER": "ccache" for language in ("C", "CXX", "CUDA")},
     }
-    return Environment(variables, (prefix.windows_path(launcher),), ())
+    return Environment(variables, path=(prefix.windows_path(launcher),), libraries=())

@@ -26,42 +26,49 @@ _RELOCATED = ".relocated"
 
 @dataclass(frozen=True)
 class Wine:
+    """A Wine installation: its `wine` and `wineserver` programs, and its version."""
+
     loader: Path
     server: Path
     version: str
 
 
 def is_supported() -> bool:
+    """Whether Wine can be used on this machine."""
     return HOST_OS == "linux" and platform.machine() == "x86_64"
 
 
 def require_supported() -> None:
+    """Raise unless Wine can be used on this machine."""
     if not is_supported():
         raise PrerequisiteError("--executor wine needs x86-64 Linux.", "On Windows, leave it out.")
 
 
 def executor_component(name: str) -> LockedComponent:
-    """`wine` or `ccache`, from pipelines/executors/wine.yaml."""
+    """Return the component `wine` or `ccache` of pipelines/executors/wine.yaml."""
     executor = load_executor("wine")
-    return next(
-        found for found in locked_components(executor, executor.spec.pythons[0]) if found.name == name
-    )
+    components = locked_components(executor, executor.spec.pythons[0])
+    return next(component for component in components if component.name == name)
 
 
 def wine_components() -> list[LockedComponent]:
-    """What must be installed for Wine to run: nothing, if the user's own serves."""
-    return [] if _own_wine() else [executor_component("wine")]
+    """Return what must be installed for Wine to run: nothing, if the user's own Wine is usable."""
+    return [] if _users_wine() else [executor_component("wine")]
 
 
 def provide_wine(*, offline: bool = False) -> Wine:
+    """Return a usable Wine, installing the locked one if the user has none."""
     require_supported()
-    if own := _own_wine():
-        return own
+    users_wine = _users_wine()
+    if users_wine:
+        return users_wine
     component = executor_component("wine")
     install([component], offline=offline)
     root = tools_dir() / component.folder
     version = next(file.version for file in component.files if file.name == "wine")
-    wine = Wine(root / "usr/lib/wine/wine64", root / "usr/lib/wine/wineserver64", version)
+    wine = Wine(
+        loader=root / "usr/lib/wine/wine64", server=root / "usr/lib/wine/wineserver64", version=version
+    )
     with locked(root):
         if not (root / _RELOCATED).exists():
             _relocate(root, wine)
@@ -70,16 +77,19 @@ def provide_wine(*, offline: bool = False) -> Wine:
     return wine
 
 
-def _own_wine() -> Wine | None:
-    """MATCHFORGE_WINE is `locked`, or the path of a `wine`. Unset, the one on PATH is tried."""
-    asked = os.environ.get("MATCHFORGE_WINE", "")
-    if asked == "locked":
+def _users_wine() -> Wine | None:
+    """Return the user's own Wine, or None if the locked one is to be used.
+
+    MATCHFORGE_WINE is `locked`, or the path of a `wine`. If it is unset, the one on PATH is tried.
+    """
+    choice = os.environ.get("MATCHFORGE_WINE", "")
+    if choice == "locked":
         return None
-    program = shutil.which(os.path.expanduser(asked) or "wine")
+    program = shutil.which(os.path.expanduser(choice) or "wine")
     wine = _inspect(Path(program).absolute()) if program else None
-    if asked and not wine:
+    if choice and not wine:
         raise PrerequisiteError(
-            f"MATCHFORGE_WINE is {asked}, which is not Wine {OLDEST} or later with a wineserver beside it.",
+            f"MATCHFORGE_WINE is {choice}, which is not Wine {OLDEST} or later with a wineserver beside it.",
             "Correct it, or unset it to use the locked Wine.",
         )
     return wine
@@ -87,14 +97,17 @@ def _own_wine() -> Wine | None:
 
 @cache
 def _inspect(loader: Path) -> Wine | None:
+    """Describe the Wine at `loader`. None if it does not run, is too old or has no wineserver."""
     try:
-        answer = process.capture([loader, "--version"], timeout=60).text
+        output = process.capture([loader, "--version"], timeout=60).text
     except (MatchforgeError, OSError):
         return None
-    version = re.search(r"wine-(\d+(\.\d+)*)", answer)
+    match = re.search(r"wine-(\d+(\.\d+)*)", output)
     servers = (path.with_name("wineserver") for path in (loader, loader.resolve()))
     server = next((path for path in servers if path.is_file()), None)
-    return Wine(loader, server, version[1]) if version and server and Version(version[1]) >= OLDEST else None
+    if match and server and Version(match[1]) >= OLDEST:
+        return Wine(loader, server, version=match[1])
+    return None
 
 
 def _relocate(root: Path, wine: Wine) -> None:
@@ -111,7 +124,7 @@ def _relocate(root: Path, wine: Wine) -> None:
     for link, target in links.items():
         remove(link)
         link.symlink_to(target)
-    # Wine takes a DLL for one of its own by this mark, which the package's install script would add.
+    # Wine recognizes its built-in DLLs by this mark, which the package's install script would add.
     zlib = bytearray((root / "usr/x86_64-w64-mingw32/lib/zlib1.dll").read_bytes())
     zlib[64:96] = b"Wine builtin DLL".ljust(32, b"\0")
     (libraries / "wine/x86_64-windows/zlib1.dll").write_bytes(zlib)

@@ -1,4 +1,4 @@
-"""A private Wine prefix: one Windows machine that lives for one build, test or command."""
+"""A private Wine prefix: a Windows environment that lasts for one build, test or command."""
 
 import glob
 import os
@@ -41,14 +41,16 @@ class Launch:
 
 @dataclass
 class Prefix:
+    """A Wine prefix: its directory, its drives, and the means to run Windows programs in it."""
+
     wine: Wine
     directory: Path
     mounts: dict[str, Path] = field(default_factory=dict)  # by drive, such as T:
 
     def mount(self, drive: str, directory: Path) -> None:
-        """Give a directory a path that is short, plain and the same on every machine.
+        """Mount a directory as a drive, so that its path is short, plain and the same on every machine.
 
-        It takes a drive, as CMake and Python would resolve a link.
+        A link would not do, as CMake and Python would resolve it.
         """
         (self.directory / "dosdevices" / drive.lower()).symlink_to(directory.absolute())
         self.mounts[drive] = directory.absolute()
@@ -58,17 +60,21 @@ class Prefix:
         return {"C:": self.directory / "drive_c", **self.mounts, "Z:": Path("/")}
 
     def windows_path(self, path: Path) -> str:
+        """Translate a Linux path to the path that Windows programs see."""
         path = path.absolute()
-        drive, root = next(pair for pair in self._drives.items() if path.is_relative_to(pair[1]))
-        return str(PureWindowsPath(f"{drive}/", path.relative_to(root)))
+        # Z: is the Linux root and comes last, so some drive always matches.
+        drives = self._drives
+        drive = next(drive for drive, root in drives.items() if path.is_relative_to(root))
+        return str(PureWindowsPath(f"{drive}/", path.relative_to(drives[drive])))
 
     def linux_path(self, windows_path: str) -> Path:
+        """Translate a Windows path to a Linux path. On an unknown drive, that path does not exist."""
         path = PureWindowsPath(windows_path)
         root = self._drives.get(path.drive.upper(), self.directory / "no-such-drive")
         return root.joinpath(*path.parts[1:])
 
     def find_program(self, name: str, cwd: str, search_path: Sequence[str]) -> str | None:
-        """As Windows would, but only in these directories and its own."""
+        """Find a program as Windows would, but only in `search_path` and Windows' own directories."""
         has_directory = PureWindowsPath(name).name != name
         directories = [cwd] if has_directory else [*search_path, "C:/windows/system32", "C:/windows"]
         suffixes = [""] if name.lower().endswith(PROGRAM_SUFFIXES) else PROGRAM_SUFFIXES
@@ -84,16 +90,15 @@ class Prefix:
         return any(found.is_file() for found in find_ignoring_case(self.linux_path(path.anchor), pattern))
 
     def launch(self, argv: Sequence[str], cwd: str, environment: Environment) -> Launch:
-        """`argv` and `cwd` are as Windows sees them."""
+        """Return the Linux command that starts a Windows one. `argv` and `cwd` are as Windows sees them."""
         directories = (*environment.path, *environment.libraries)
-        variables = {
-            **_TEMP,
-            **environment.variables,
-            "PATH": ";".join(str(PureWindowsPath(it)) for it in directories),
-        }
+        search_path = ";".join(str(PureWindowsPath(directory)) for directory in directories)
+        variables = {**_TEMP, **environment.variables, "PATH": search_path}
         env = {f"WINE{name}" if name in _RENAMED else name: value for name, value in variables.items()}
         env.pop("TMPDIR", None)  # Debian's Wine aborts if it is set.
-        return Launch([str(self.wine.loader), *argv], self.linux_path(cwd), {**env, **self.variables})
+        return Launch(
+            argv=[str(self.wine.loader), *argv], cwd=self.linux_path(cwd), env={**env, **self.variables}
+        )
 
     def capture(
         self,
@@ -106,9 +111,9 @@ class Prefix:
         tail: int = 0,
     ) -> process.Output:
         """Run a short command, as `process.capture` does."""
-        start = self.launch(argv, self.windows_path(cwd), environment)
+        launch = self.launch(argv, self.windows_path(cwd), environment)
         output = process.capture(
-            start.argv, cwd=start.cwd, env=start.env, timeout=timeout, check=False, tail=tail
+            launch.argv, cwd=launch.cwd, env=launch.env, timeout=timeout, check=False, tail=tail
         )
         if check and output.code:
             raise OperationError(f"{argv[0]} ended with code {output.code} under Wine:\n{output.complaint}")
@@ -116,7 +121,7 @@ class Prefix:
 
     @property
     def variables(self) -> Mapping[str, str]:
-        """What Wine itself reads."""
+        """The environment variables that Wine itself reads."""
         return {
             "HOME": str(self.directory),
             "LC_ALL": "C.UTF-8",
@@ -126,6 +131,7 @@ class Prefix:
         }
 
     def start(self) -> None:
+        """Start the prefix's wineserver, and boot it."""
         env = {**self.variables, "PATH": os.defpath}  # A distribution's `wine` may be a script.
         process.capture([self.wine.server, f"--persistent={_IDLE_SECONDS}"], env=env, timeout=60)
         process.capture([self.wine.loader, "wineboot"], cwd=self.directory, env=env, timeout=900)
@@ -134,16 +140,17 @@ class Prefix:
         """End every program of this prefix. Wine detaches them, so they cannot be found as our children."""
         for option in ("--kill", "--wait"):
             process.capture([self.wine.server, option], env=self.variables, timeout=60, check=False)
-        note = self.directory / "wineserver"  # Debian's Wine names its socket's directory here.
-        if note.is_file():
-            if (name := note.read_text()).startswith("wine-"):
-                remove(Path("/tmp", name))
-            remove(note)
+        socket_record = self.directory / "wineserver"  # Debian's Wine names its socket's directory here.
+        if socket_record.is_file():
+            socket_directory = socket_record.read_text()
+            if socket_directory.startswith("wine-"):
+                remove(Path("/tmp", socket_directory))
+            remove(socket_record)
 
 
 @contextmanager
 def private_prefix(*, offline: bool = False) -> Iterator[Prefix]:
-    """A running prefix. Afterwards none of its processes or files is left."""
+    """Yield a running prefix. Afterwards none of its processes or files is left."""
     wine = provide_wine(offline=offline)
     template = _template(wine)
     prefix = Prefix(wine, cache_dir() / "wine" / os.urandom(4).hex())
@@ -165,6 +172,8 @@ def _share_binaries(source: str, dest: str) -> None:
 
 
 def _template(wine: Wine) -> Path:
+    """Return the cached prefix of which each private prefix is a copy."""
+
     def boot(directory: Path) -> None:
         prefix = Prefix(wine, directory)
         try:
@@ -176,6 +185,5 @@ def _template(wine: Wine) -> Path:
         finally:
             prefix.stop()
 
-    return cached_directory(
-        "wine-prefix", [str(wine.loader), wine.version, wine.loader.stat().st_mtime], boot
-    )
+    cache_key = [str(wine.loader), wine.version, wine.loader.stat().st_mtime]
+    return cached_directory("wine-prefix", cache_key, boot)

@@ -1,4 +1,4 @@
-"""What an executor is: something that runs a plan's commands in a prepared work directory."""
+"""The interface of an executor, which runs a plan's commands in a prepared work directory."""
 
 import logging
 import re
@@ -32,26 +32,34 @@ class CompileJob:
     ticker: console.Ticker = field(default_factory=console.Ticker)
 
     def parallelism(self, cores: int, memory_gib: float) -> tuple[int, int]:
+        """The number of jobs, and of threads for each nvcc: from --jobs, else sized to the machine."""
         if self.options.jobs:
             return self.options.jobs, 1
         return budget(cores, memory_gib, self.plan.job_memory, len(self.plan.label.arch))
 
     def note(self, text: str) -> None:
+        """Append a line to the build log."""
         with self.log.open("a", encoding="utf-8") as log:
             log.write(f"{text}\n")
 
     def show_progress(self, line: str) -> None:
+        """Log a line of a step's output, and show it in the ticker if it starts with Ninja's `[3/120]`."""
         logger.debug(f"    {line}")
-        if progress := re.match(r"\[\d+/\d+\]", line):
-            self.ticker.show(f"{progress[0]} {line.rsplit('/', 1)[-1] if line.count('/') > 1 else ''}")
+        progress = re.match(r"\[\d+/\d+\]", line)
+        if progress:
+            file_name = line.rsplit("/", 1)[-1] if line.count("/") > 1 else ""
+            self.ticker.show(f"{progress[0]} {file_name}")
 
 
 class StepError(OperationError):
+    """A build step ended with a non-zero exit code."""
+
     def __init__(self, command: Command, code: int) -> None:
         super().__init__(f"The {command.name} step ended with code {code}.")
 
 
 def missing_program(command: Command) -> UsageError:
+    """The error for a step whose program is not in the toolchain."""
     return UsageError(
         f"The {command.name} step runs '{command.argv[0]}', which is not in the toolchain.",
         "Add its package under `tools` in the target, and run `matchforge lock`.",
@@ -59,10 +67,13 @@ def missing_program(command: Command) -> UsageError:
 
 
 class Executor(Protocol):
-    """`why_not` and `components` are optional. Reach them through the functions below."""
+    """Runs the commands of a plan.
+
+    `why_not` and `components` are optional, so call them through `why_cannot_run` and `components_of`.
+    """
 
     def why_not(self, plan: BuildPlan) -> str | None:
-        """Why this kind of plan is not for this executor on this machine. A pipeline then skips it."""
+        """Why this executor cannot run the plan on this machine, or None. A pipeline then skips the plan."""
         host = plan.recipe.toolchain.spec.runs_on
         return None if host == HOST_OS else f"It needs a {host.title()} machine."
 
@@ -71,21 +82,24 @@ class Executor(Protocol):
         return plan.components
 
     def needs(self, plan: BuildPlan) -> list[Input]:
-        """The toolchain's inputs that must be fetched. Raises MachineLacks if the plan cannot run here."""
+        """The toolchain's inputs that must be fetched. Raises PrerequisiteError if it cannot run here."""
 
     def prepare(self, job: CompileJob) -> None:
-        """Make the toolchain real."""
+        """Install the toolchain, or get an image that has it."""
 
     def run(self, job: CompileJob) -> None:
         """Run the commands, with their output in `job.log` and their results in `job.work`."""
 
 
 def why_cannot_run(executor: Executor, plan: BuildPlan) -> str | None:
-    return getattr(type(executor), "why_not", Executor.why_not)(executor, plan)
+    """Call the executor's `why_not`, or the default if it has none."""
+    why_not = getattr(type(executor), "why_not", Executor.why_not)
+    return why_not(executor, plan)
 
 
 def components_of(executor: Executor, plan: BuildPlan) -> Sequence[LockedComponent]:
-    """For a plan that it cannot run here, those that another machine's would install."""
+    """The components that the executor installs for a plan; the plan's own if it cannot run it here."""
     if why_cannot_run(executor, plan):
         return plan.components
-    return getattr(type(executor), "components", Executor.components)(executor, plan)
+    components = getattr(type(executor), "components", Executor.components)
+    return components(executor, plan)

@@ -1,4 +1,4 @@
-"""One container for one build: no network, no credentials, and gone when its owner is."""
+"""The container that one build runs in. It has no network or credentials, and ends when matchforge does."""
 
 import json
 import os
@@ -18,11 +18,12 @@ from matchforge.errors import PrerequisiteError
 from matchforge.images.contents import ROOTS
 from matchforge.images.engine import UNREACHABLE, Engine, engine_faults, interruptible
 
+# The agent is the script that runs each action inside the container.
 _AGENT = Path(__file__).parents[1] / "payload" / "in_container.py"
-_CONTROL = ".container"
+_CONTROL = ".container"  # in the work directory; holds the agent, its request and its answer
 _LONGEST_LINE = 1 << 16
 # The main process waits for its input to end. That happens when our connection drops, even by kill -9.
-_HOLD = "import sys; sys.stdin.read()"
+_WAIT_FOR_EOF = "import sys; sys.stdin.read()"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Layout:
 
     @classmethod
     def of(cls, os: str) -> "Layout":
+        """The layout for a container of this OS."""
         return cls(ROOTS[os], own_disk=os == "windows")
 
     @property
@@ -51,6 +53,8 @@ class Layout:
 
 @dataclass(frozen=True)
 class Container:
+    """A running build container, in which the agent runs actions."""
+
     engine: Engine
     id: str
     job: CompileJob
@@ -58,22 +62,18 @@ class Container:
     python: str
 
     def do(self, action: str, **request: object) -> int:
-        """Have the agent do one thing, with its output in the log. No shell reads the request."""
+        """Run one action of the agent, with its output in the log, and return its exit code.
+
+        The request goes in a JSON file, so no shell reads it.
+        """
         (self.job.work / _CONTROL / "request.json").write_text(json.dumps(request))
         control = f"{self.layout.mounted_work}/{_CONTROL}"
-        argv = [
-            self.python,
-            "-I",
-            "-X",
-            "utf8",
-            f"{control}/{_AGENT.name}",
-            action,
-            f"{control}/request.json",
-        ]
+        agent = [self.python, "-I", "-X", "utf8", f"{control}/{_AGENT.name}"]
+        argv = [*agent, action, f"{control}/request.json"]
         api = self.engine.api
         with engine_faults("run a step"):
             started = api.exec_create(self.id, argv)
-            self._record(api.exec_start(started, stream=True))
+            self._log_output(api.exec_start(started, stream=True))
             code = api.exec_inspect(started)["ExitCode"]
         if code is None:
             raise PrerequisiteError(
@@ -82,12 +82,13 @@ class Container:
         return int(code)
 
     def ask(self, action: str, **request: object) -> Any:
-        """The same, for something that has an answer. None if it failed."""
-        if self.do(action, **request, answer=f"{self.layout.mounted_work}/{_CONTROL}/answer.json"):
+        """Run an action that has an answer, and return the answer. None if it failed."""
+        code = self.do(action, **request, answer=f"{self.layout.mounted_work}/{_CONTROL}/answer.json")
+        if code:
             return None
         return json.loads((self.job.work / _CONTROL / "answer.json").read_bytes())
 
-    def _record(self, chunks: Iterator[bytes]) -> None:
+    def _log_output(self, chunks: Iterator[bytes]) -> None:
         pending = b""
         with self.job.log.open("ab", buffering=0) as log:
             for chunk in interruptible(chunks):
@@ -101,22 +102,23 @@ class Container:
 def container(
     engine: Engine, image: str, job: CompileJob, layout: Layout, python: str, limits: Mapping[str, Any]
 ) -> Iterator[Container]:
+    """Start a container with the work and ccache directories mounted, and remove it on exit."""
     (job.work / _CONTROL).mkdir(exist_ok=True)
     shutil.copyfile(_AGENT, job.work / _CONTROL / _AGENT.name)
     job.ccache.mkdir(parents=True, exist_ok=True)
     # Named beforehand, so that it can be removed even if Ctrl-C comes while it is being created.
     name = f"matchforge-{os.urandom(6).hex()}"
-    lifeline = None
+    stdin_socket = None
     try:
         with engine_faults("start the build container"):
             _create(engine, name, image, python, {**limits, "mounts": _mounts(engine, job, layout)})
-            lifeline = engine.api.attach_socket(name, {"stdin": 1, "stream": 1})
+            stdin_socket = engine.api.attach_socket(name, {"stdin": 1, "stream": 1})
             engine.api.start(name)
         yield Container(engine, name, job, layout, python)
     finally:
         _remove(engine, name)
-        if lifeline:
-            lifeline.close()
+        if stdin_socket:
+            stdin_socket.close()
 
 
 def _mounts(engine: Engine, job: CompileJob, layout: Layout) -> list[Any]:
@@ -132,7 +134,7 @@ def _create(engine: Engine, name: str, image: str, python: str, options: Mapping
         engine.api.create_container(
             image,
             name=name,
-            entrypoint=[python, "-I", "-c", _HOLD],
+            entrypoint=[python, "-I", "-c", _WAIT_FOR_EOF],
             stdin_open=True,
             user=_user(engine),
             use_config_proxy=False,  # A proxy's URL may hold a password.
@@ -148,7 +150,7 @@ def _create(engine: Engine, name: str, image: str, python: str, options: Mapping
 
 
 def _user(engine: Engine) -> str | None:
-    """Whoever, in the container, writes files that belong to this user."""
+    """The user in the container whose files belong to this user on the host."""
     if not hasattr(os, "getuid") or engine.info["OSType"] == "windows":
         return None
     rootless = "name=rootless" in (engine.info.get("SecurityOptions") or ())

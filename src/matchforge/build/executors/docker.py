@@ -7,7 +7,7 @@ from typing import Any
 from matchforge import console
 from matchforge.build.executors.base import CompileJob, Executor, StepError
 from matchforge.build.executors.container import Container, Layout, container
-from matchforge.build.plan import BuildPlan, Command, Placeholders
+from matchforge.build.plan import BuildPlan, Command, Placeholders, visual_studio_of
 from matchforge.build.resources import usable_cores, usable_memory_gib
 from matchforge.build.workspace import before_step
 from matchforge.errors import OperationError, UsageError
@@ -23,7 +23,9 @@ from matchforge.toolchain.environment import Environment, clean_environment
 
 
 class DockerExecutor(Executor):
-    _supplier: ImageProvider
+    """Runs a plan in a Docker container. Call `needs`, `prepare` and `run` in that order."""
+
+    _provider: ImageProvider
     _image: str
 
     def needs(self, plan: BuildPlan) -> list[Input]:
@@ -38,35 +40,46 @@ class DockerExecutor(Executor):
                 "A container has the locked MSVC, and cannot use one from this machine.",
                 "Pass --msvc locked, or choose another --executor.",
             )
-        self._supplier = ImageProvider(connect(toolchain.spec.runs_on), local=plan.local_inputs)
-        if self._supplier.settings.registry:
-            return []  # A pull may make them needless; if not, building the image fetches them.
-        return [entry for layer in self._supplier.nearest(_image(plan)).layers for entry in layer.inputs]
+        self._provider = ImageProvider(connect(toolchain.spec.runs_on), local=plan.local_inputs)
+        if self._provider.settings.registry:
+            return []  # The image may be pulled. If it is not, building it fetches the inputs.
+        layers = self._provider.nearest(_image(plan)).layers
+        return [entry for layer in layers for entry in layer.inputs]
 
     def prepare(self, job: CompileJob) -> None:
-        self._image = replace(self._supplier, offline=job.options.offline).at_least(_image(job.plan))
+        provider = replace(self._provider, offline=job.options.offline)
+        self._image = provider.at_least(_image(job.plan))
         job.note(f"image: {self._image}")
 
     def run(self, job: CompileJob) -> None:
-        engine, layout = self._supplier.engine, Layout.of(job.plan.recipe.toolchain.spec.runs_on)
+        engine = self._provider.engine
+        layout = Layout.of(job.plan.recipe.toolchain.spec.runs_on)
         cores = min(engine.info["NCPU"], usable_cores())
-        memory = limits.memory_gib(engine.info, usable_memory_gib(), self._supplier.settings)
-        slots = Placeholders(
-            layout.work, f"{layout.root}/tools", layout.ccache, layout.root, *job.parallelism(cores, memory)
+        memory = limits.memory_gib(engine.info, usable_memory_gib(), self._provider.settings)
+        jobs, nvcc_threads = job.parallelism(cores, memory)
+        placeholders = Placeholders(
+            work=layout.work,
+            tools=f"{layout.root}/tools",
+            ccache=layout.ccache,
+            base=layout.root,
+            jobs=jobs,
+            nvcc_threads=nvcc_threads,
         )
-        python = slots.fill(job.plan.python_program)
+        python = placeholders.fill(job.plan.python_program)
         with container(engine, self._image, job, layout, python, self._limits(cores, memory)) as running:
             if layout.own_disk:
                 _copy(running, layout.mounted_work, layout.work, ["*"])
-            env = clean_environment(job.plan.filled_environment(slots).joined(_compiler(running)))
+            env = clean_environment(job.plan.filled_environment(placeholders).joined(_compiler(running)))
             for command in job.plan.commands:
                 before_step(job.plan, job.work)
-                _run(running, command.filled(slots), env)
+                _run(running, command.filled(placeholders), env)
             if layout.own_disk:
                 _copy(running, layout.work, layout.mounted_work, _results(job.plan))
 
     def _limits(self, cores: int, memory_gib: int) -> dict[str, Any]:
-        engine, settings = self._supplier.engine, self._supplier.settings
+        """Docker's options for the container's resources and isolation."""
+        engine = self._provider.engine
+        settings = self._provider.settings
         isolation = limits.isolation(engine.info, engine.inspect(self._image) or {}, settings)
         if not isolation:
             # SELinux would deny the two mounts, short of relabelling the user's directories.
@@ -85,10 +98,13 @@ def _image(plan: BuildPlan) -> DockerImage:
 
 
 def _compiler(running: Container) -> Environment:
-    """What the image's Visual Studio adds, judged by the result: vcvarsall ends with 0 after errors."""
+    """The environment that the image's Visual Studio adds.
+
+    The variables are checked, as vcvarsall exits with 0 even after errors.
+    """
     job = running.job
     version = job.plan.recipe.toolchain.spec.msvc
-    studio = next((c.spec.visual_studio for c in job.plan.components if c.spec.visual_studio), None)
+    studio = visual_studio_of(job.plan)
     if not (version and studio):
         return Environment({}, (), ())
     before = msvc.vcvars_start(f"{running.layout.work}/tmp")
@@ -102,7 +118,8 @@ def _compiler(running: Container) -> Environment:
         env=before,
     )
     after = msvc.parse_variables(listing or "")
-    if wrong := msvc.wrong_version(after, version, studio.sdk):
+    wrong = msvc.wrong_version(after, version, studio.sdk)
+    if wrong:
         raise OperationError(
             f"The image did not set up {wrong}; {job.log} says why.", "Remove the image, and run again."
         )
@@ -113,7 +130,8 @@ def _compiler(running: Container) -> Environment:
 def _run(running: Container, command: Command, env: dict[str, str]) -> None:
     running.job.note(f"$ {shlex.join(command.argv)}")
     with console.step(command.name, running.job.timings):
-        if code := running.do("run", argv=command.argv, cwd=command.cwd, env={**env, **command.env}):
+        code = running.do("run", argv=command.argv, cwd=command.cwd, env={**env, **command.env})
+        if code:
             raise StepError(command, code)
 
 
@@ -127,7 +145,10 @@ def _copy(running: Container, source: str, dest: str, patterns: list[str]) -> No
 
 
 def _results(plan: BuildPlan) -> list[str]:
-    """Only what is packaged leaves the container: a build tree can be tens of gigabytes."""
+    """The patterns to copy out of the container: only what is packaged, as a build tree can be tens of GB."""
     packaging = plan.packaging
     rules = (*packaging.wheel_files, *packaging.sdk_files, *packaging.licenses, *packaging.smoke_files)
-    return [*(pattern for pattern, _ in rules), *filter(None, [packaging.built_wheel]), "ccache.stats"]
+    patterns = [pattern for pattern, _ in rules]
+    if packaging.built_wheel:
+        patterns.append(packaging.built_wheel)
+    return [*patterns, "ccache.stats"]

@@ -21,20 +21,28 @@ from matchforge.toolchain.msvc import compiler_environment
 
 
 class HostExecutor(Executor):
+    """Runs a plan's commands as processes on this machine."""
+
     def needs(self, plan: BuildPlan) -> list[Input]:
         require_host(plan.recipe.toolchain)
-        _compiler(plan)  # A missing Visual Studio is told before gigabytes are fetched.
+        _compiler(plan)  # A missing Visual Studio is reported before gigabytes are fetched.
         return [entry for component in not_installed(plan.components) for entry in component.inputs]
 
     def prepare(self, job: CompileJob) -> None:
         install(job.plan.components, offline=job.options.offline, local=job.plan.local_inputs)
 
     def run(self, job: CompileJob) -> None:
-        jobs, threads = job.parallelism(usable_cores(), usable_memory_gib())
-        directories = (job.work, tools_dir(), job.ccache, job.work.parents[1])
-        work, tools, ccache, base = (directory.as_posix() for directory in directories)
-        slots = Placeholders(work, tools, ccache, base, jobs, threads, job.plan.recipe.msvc.posix_directory)
-        env = clean_environment(job.plan.filled_environment(slots).joined(_compiler(job.plan)))
+        jobs, nvcc_threads = job.parallelism(usable_cores(), usable_memory_gib())
+        placeholders = Placeholders(
+            work=job.work.as_posix(),
+            tools=tools_dir().as_posix(),
+            ccache=job.ccache.as_posix(),
+            base=job.work.parents[1].as_posix(),
+            jobs=jobs,
+            nvcc_threads=nvcc_threads,
+            msvc=job.plan.recipe.msvc.posix_directory,
+        )
+        env = clean_environment(job.plan.filled_environment(placeholders).joined(_compiler(job.plan)))
         if "VCTOOLSVERSION" in env:
             sdk = env.get("WINDOWSSDKVERSION", "").strip("\\")
             job.note(f"MSVC {env['VCTOOLSVERSION']}, Windows SDK {sdk}")
@@ -47,7 +55,7 @@ class HostExecutor(Executor):
             with fixed_umask():
                 for command in job.plan.commands:
                     before_step(job.plan, job.work)
-                    _run(command.filled(slots), env, job)
+                    _run(command.filled(placeholders), env, job)
         finally:
             end_leftover_steps(job.work)
 
@@ -63,14 +71,18 @@ def _compiler(plan: BuildPlan) -> Environment:
             f"This machine has no {'Visual C++' if spec.compiler == 'msvc' else 'gcc on PATH'}.",
             "Install it, or choose a locked toolchain; `matchforge list` shows them.",
         )
-    return found.joined(Environment({}, tuple(filter(None, os.get_exec_path())), ()))
+    path = tuple(directory for directory in os.get_exec_path() if directory)
+    return found.joined(Environment({}, path, ()))
 
 
 def _run(command: Command, toolchain_env: dict[str, str], job: CompileJob) -> None:
     env = {**toolchain_env, **command.env}
     os.makedirs(command.cwd, exist_ok=True)
     name = command.argv[0]
-    if not (program := find_program(os.path.join(command.cwd, name) if os.path.dirname(name) else name, env)):
+    if os.path.dirname(name):
+        name = os.path.join(command.cwd, name)
+    program = find_program(name, env)
+    if not program:
         raise missing_program(command)
     job.note(f"$ {shlex.join(command.argv)}")
     with console.step(command.name, job.timings):
@@ -82,6 +94,7 @@ def _run(command: Command, toolchain_env: dict[str, str], job: CompileJob) -> No
 
 @contextmanager
 def fixed_umask() -> Iterator[None]:
+    """Set the umask to 022 for the block, so that file modes do not depend on the user's."""
     previous = os.umask(0o022)
     try:
         yield

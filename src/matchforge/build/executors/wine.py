@@ -24,23 +24,28 @@ from matchforge.wine.install import executor_component, is_supported, require_su
 from matchforge.wine.prefix import Prefix, private_prefix
 
 # The same paths in every build give the same bytes, and the same commands for the compiler cache.
-_BASE, _WORK, _CCACHE_DRIVE = "C:/mf", "C:/mf/work/0", "K:"
+_BASE = "C:/mf"
+_WORK = "C:/mf/work/0"
+_CCACHE_DRIVE = "K:"
 
 
 class WineExecutor(Executor):
+    """Runs a plan's commands in a private Wine prefix."""
+
     def why_not(self, plan: BuildPlan) -> str | None:
         if plan.recipe.toolchain.spec.runs_on != "windows":
             return f"{plan.recipe.toolchain.name} runs on Linux, and Wine is for Windows toolchains."
         return None if is_supported() else "Wine needs x86-64 Linux."
 
     def components(self, plan: BuildPlan) -> list[LockedComponent]:
-        """The plan's, with Wine, and with Linux's ccache in place of the one for Windows."""
+        """The plan's components and Wine, with Linux's ccache in place of the one for Windows."""
         own = [component for component in plan.components if component.name != CCACHE]
         return [*own, executor_component(CCACHE), *wine_components()]
 
     def needs(self, plan: BuildPlan) -> list[Input]:
         require_supported()
-        if reason := self.why_not(plan):
+        reason = self.why_not(plan)
+        if reason:
             raise UsageError(reason, "Leave --executor out, or choose a Windows toolchain.")
         toolchain.require_portable_msvc(plan.recipe.toolchain, plan.components)
         return [entry for component in not_installed(self.components(plan)) for entry in component.inputs]
@@ -51,9 +56,17 @@ class WineExecutor(Executor):
     def run(self, job: CompileJob) -> None:
         plan = job.plan
         # A compiler often waits for wineserver, so one more job keeps the cores busy.
-        parallelism = job.parallelism(usable_cores() + 1, usable_memory_gib())
-        slots = Placeholders(_WORK, toolchain.TOOLS, f"{_CCACHE_DRIVE}/", _BASE, *parallelism, toolchain.MSVC)
-        environment = plan.filled_environment(slots)
+        jobs, nvcc_threads = job.parallelism(usable_cores() + 1, usable_memory_gib())
+        placeholders = Placeholders(
+            work=_WORK,
+            tools=toolchain.TOOLS,
+            ccache=f"{_CCACHE_DRIVE}/",
+            base=_BASE,
+            jobs=jobs,
+            nvcc_threads=nvcc_threads,
+            msvc=toolchain.MSVC,
+        )
+        environment = plan.filled_environment(placeholders)
         job.ccache.mkdir(parents=True, exist_ok=True)
         with fixed_umask(), private_prefix(offline=job.options.offline) as prefix:
             job.note(f"Wine {prefix.wine.version}")
@@ -64,11 +77,12 @@ class WineExecutor(Executor):
                 environment = _with_compiler_cache(job, prefix, environment)
                 for command in plan.commands:
                     before_step(plan, prefix.linux_path(_WORK))
-                    _run(command.filled(slots), environment, prefix, job)
+                    _run(command.filled(placeholders), environment, prefix, job)
 
 
 @contextmanager
 def _moved(directory: Path, dest: Path) -> Iterator[None]:
+    """Move a directory to `dest` for the block, and back afterwards."""
     dest.parent.mkdir(parents=True)
     shutil.move(directory, dest)
     try:
@@ -78,8 +92,10 @@ def _moved(directory: Path, dest: Path) -> Iterator[None]:
 
 
 def _with_compiler_cache(job: CompileJob, prefix: Prefix, environment: Environment) -> Environment:
+    """The environment, set up so that compilers under Wine use Linux's ccache."""
     if not job.plan.recipe.toolchain.spec.msvc:  # There is nothing to compile the launcher with.
-        return environment.without(*(name for name in environment.variables if name.endswith("_LAUNCHER")))
+        launchers = [name for name in environment.variables if name.endswith("_LAUNCHER")]
+        return environment.without(*launchers)
     cache = compiler_cache(prefix, environment, job.work.parents[1])
     # Linux's ccache cannot look at cl.exe, so only the plan can say which compiler this is.
     settings = {"CCACHE_COMPILERCHECK": compiler_check(job.plan.recipe, job.plan.components)}
@@ -100,7 +116,6 @@ def _run(command: Command, environment: Environment, prefix: Prefix, job: Compil
     start = prefix.launch([program, *command.argv[1:]], command.cwd, environment)
     job.note(f"$ {shlex.join(command.argv)}")
     with console.step(command.name, job.timings):
-        if code := process.stream(
-            start.argv, job.log, cwd=start.cwd, env=start.env, on_line=job.show_progress
-        ):
+        code = process.stream(start.argv, job.log, cwd=start.cwd, env=start.env, on_line=job.show_progress)
+        if code:
             raise StepError(command, code)

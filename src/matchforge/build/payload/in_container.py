@@ -1,4 +1,7 @@
-"""Does one job of the Docker executor inside the container, on the toolchain's own Python."""
+"""Runs one action of the Docker executor inside the container, on the toolchain's own Python.
+
+Usage: in_container.py ACTION REQUEST.json, where the JSON holds the action's arguments.
+"""
 
 from __future__ import annotations
 
@@ -32,7 +35,7 @@ def run(argv: list[str], cwd: str, env: dict[str, str]) -> int:
             shutil.copyfileobj(source, sys.stdout.buffer)
             sys.stdout.buffer.flush()
             if code is not None:
-                return code if code >= 0 else 128 - code
+                return code if code >= 0 else 128 - code  # For a signal, 128 + its number, as in a shell.
             time.sleep(0.05)
 
 
@@ -69,16 +72,16 @@ def copy(source: str, dest: str, patterns: list[str]) -> int:
 
 
 def _copy(name: str, dest: str) -> None:
-    there = os.path.join(dest, name)
+    copied = os.path.join(dest, name)
     if os.path.isdir(name):
-        os.makedirs(there, exist_ok=True)
+        os.makedirs(copied, exist_ok=True)
         for child in os.listdir(name):
             _copy(os.path.join(name, child), dest)
     elif os.path.exists(name):
-        os.makedirs(os.path.dirname(there), exist_ok=True)
-        if os.path.exists(there):
-            os.chmod(there, 0o644)  # It may be read-only.
-        shutil.copy2(name, there)
+        os.makedirs(os.path.dirname(copied), exist_ok=True)
+        if os.path.exists(copied):
+            os.chmod(copied, 0o644)  # It may be read-only.
+        shutil.copy2(name, copied)
 
 
 if __name__ == "__main__":

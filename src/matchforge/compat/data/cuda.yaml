@@ -1,5 +1,5 @@
 # CUDA against compilers, GPUs and drivers. The form of a rule is described in docs/compatibility.md.
-things:
+products:
   cuda:
     label: CUDA
     releases: 7.5 8.0 9.0-2 10.0-2 11.0-8 12.0-6 12.8-9 13.0-5

@@ -1,6 +1,6 @@
 # `prebuilt` is Google's wheel. The form of a rule is described in docs/compatibility.md.
 also: [tensorflow-gpu]
-things:
+products:
   target: {label: TensorFlow, releases: 1.0-15 2.0-22}
 
 rules:

@@ -1,10 +1,10 @@
-# Faults of loading a library. The form of a rule is described in ../log_patterns.py.
+# Faults of loading a library. The form of a rule is described in docs/compatibility.md.
 
 - kind: missing-zlibwapi
   weight: 92
   library: 'zlibwapi(\.dll)?'
   match: ['zlibwapi\.dll.*(<error-126>|<error-193>)']
-  cause: cuDNN 8.3 to 9.1 for Windows loads zlibwapi.dll, which it does not include, and no 64-bit one is in reach.
+  cause: cuDNN 8.3 to 9.1 for Windows loads zlibwapi.dll, which it does not include, and no 64-bit one is where the loader looks.
   fix: Put a 64-bit zlibwapi.dll from a source that you trust in a directory on PATH, or move to cuDNN 9.2 or newer.
   source: github.com/microsoft/onnxruntime/issues/17510
 - kind: missing-zlibwapi

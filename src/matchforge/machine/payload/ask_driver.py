@@ -5,13 +5,15 @@ import sys
 
 
 def main() -> None:
+    """Print one CSV row for each GPU, or nothing if the driver does not initialize."""
     driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     count, device, major, minor = (ctypes.c_int() for _ in range(4))
     if driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)):
         return
     print("name, compute_cap, memory.total")
     for index in range(count.value):
-        name, memory = ctypes.create_string_buffer(256), ctypes.c_size_t()
+        name = ctypes.create_string_buffer(256)
+        memory = ctypes.c_size_t()
         driver.cuDeviceGet(ctypes.byref(device), index)
         driver.cuDeviceGetName(name, len(name), device)
         driver.cuDeviceComputeCapability(ctypes.byref(major), ctypes.byref(minor), device)

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def unusual_abi() -> "str | None":
-    """None for the CPython that loads ordinary wheels."""
+    """A tag such as cp313t, or None for a CPython that loads ordinary wheels."""
     version = "{}{}".format(*sys.version_info)
     if sys.implementation.name != "cpython":
         return sys.implementation.name + version
@@ -15,6 +15,7 @@ def unusual_abi() -> "str | None":
 
 
 def describe() -> "dict[str, Any]":
+    """The facts about the running interpreter."""
     return {
         "executable": sys.executable,
         "version": ".".join(map(str, sys.version_info[:2])),

@@ -1,4 +1,4 @@
-"""Catches the ways in which a smoke script could end well although the wheel did not work."""
+"""Catches the ways in which a smoke script could pass although the wheel did not work."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _MAY_EXIT = ("_sitebuiltins", "unittest.main")  # exit() and unittest.main() end
 
 
 def guard_imports(wheel: list[str], undeclared: list[str], optional: list[str]) -> None:
-    """Keep from the wheel the modules that only the script asked for: its users will not have them.
+    """Stop the wheel from importing modules that only the script asked for: its users will not have them.
 
     `optional` come from its extras, so it may use them once it has been imported.
     """
@@ -24,6 +24,7 @@ def guard_imports(wheel: list[str], undeclared: list[str], optional: list[str]) 
     def guarded(real: Callable[..., Any]) -> Callable[..., Any]:
         def import_unless_undeclared(name: str, *args: Any, **keywords: Any) -> Any:
             top = name.partition(".")[0]
+            # `level` is the fifth parameter of __import__.
             is_relative = keywords.get("level") or any(args[3:4])
             if not is_relative and (top in undeclared or top in optional):
                 callers = list(_callers(sys._getframe(1)))
@@ -125,6 +126,7 @@ def early_exit(script: str, trace: TracebackType | None) -> str | None:
 
 
 def _last_statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Yield the last statement of a block and, if it is an if, with or try, those of its branches."""
     for statement in body[-1:]:
         yield statement
         if isinstance(statement, (ast.If, ast.With, ast.Try)):

@@ -1,4 +1,4 @@
-"""What this process has really loaded and used, asked of the OS and the driver."""
+"""Asks the OS and the driver which libraries and GPU this process has really used."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
 
 
 def loaded_libraries() -> list[str]:
-    """Less those of Python's standard library."""
+    """Return the paths of the loaded shared libraries, except those of Python's standard library."""
     standard = tuple(
         directory + os.sep for directory in sys.path if directory.endswith(("lib-dynload", "DLLs"))
     )
@@ -50,7 +50,10 @@ def gpu_in_use() -> str | None:
 
 
 def _devices_with_context(driver: ctypes.CDLL) -> Iterator[ctypes.c_int]:
-    """Each call returns an error, not 0, until some other code has initialised the driver."""
+    """Yield the devices on which this process has a CUDA context.
+
+    Each driver call returns 0 on success, and an error until some other code has initialized the driver.
+    """
     device, count, flags, active = (ctypes.c_int() for _ in range(4))
     if not driver.cuCtxGetDevice(ctypes.byref(device)):
         yield device

@@ -1,4 +1,4 @@
-"""Runs a smoke script so that nothing of the interpreter's own can stand in for the wheel under test."""
+"""Runs a smoke script so that no package of the interpreter can replace the wheel under test."""
 
 from __future__ import annotations
 
@@ -20,17 +20,22 @@ LOADERS = (
 
 
 class RestrictedFinder(machinery.FileFinder):
-    """Keeps a directory on sys.path, where a wheel looks for NVIDIA's libraries, but lends only some modules."""
+    """Finds only the allowed modules in a directory.
+
+    The directory stays on sys.path, because a wheel looks there for NVIDIA's libraries.
+    """
 
     def __init__(self, folder: str, modules: list[str]) -> None:
         super().__init__(folder, *LOADERS)
         self.modules = modules
 
     def find_spec(self, name: str, target: ModuleType | None = None) -> machinery.ModuleSpec | None:
+        """Find a module, if it is allowed."""
         return super().find_spec(name, target) if name in self.modules else None
 
 
 def arrange_imports(job: dict[str, Any]) -> None:
+    """Put the job's directories on sys.path, then the interpreter's, restricted to the allowed modules."""
     own = [directory for directory in job["interpreter_path"] if directory not in sys.path]
     sys.path[:] = [os.path.dirname(job["script"]), *sys.path, *job["sites"], *own]
     if job["borrowed"] is not None:
@@ -40,6 +45,7 @@ def arrange_imports(job: dict[str, Any]) -> None:
 
 
 def main() -> None:
+    """Run the script of the job file named on the command line, and save its results."""
     with open(sys.argv[1], encoding="utf-8") as stream:
         job = json.load(stream)
     sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
@@ -65,7 +71,7 @@ def main() -> None:
             matchforge_smoke._fail(f"The smoke script left before its end, by sys.exit() at {place}.")
     except Exception as error:
         trace = error.__traceback__
-        while trace and trace.tb_frame.f_code.co_filename != job["script"]:  # Our own frames say nothing.
+        while trace and trace.tb_frame.f_code.co_filename != job["script"]:  # Hide our own frames.
             trace = trace.tb_next
         traceback.print_exception(type(error), error, trace)
         sys.exit(1)

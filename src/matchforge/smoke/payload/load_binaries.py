@@ -1,4 +1,4 @@
-"""Stands in for a CUDA build's smoke script under Wine, which has no GPU: shows that each DLL loads."""
+"""Checks that each DLL loads. It replaces a CUDA build's smoke script under Wine, which has no GPU."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 import matchforge_smoke as smoke
 
 SEARCH_BESIDE_IT_AND_PATH = 0x8  # LOAD_WITH_ALTERED_SEARCH_PATH
-# Its initialization failed. Windows gives the first code for a crash there too; Wine gives the second.
+# A DLL's initialization failed. Windows gives the first code for a crash there too; Wine gives the second.
 DID_NOT_START = (1114, 998)
 
 kernel = getattr(ctypes, "WinDLL")("kernel32", use_last_error=True)  # noqa: B009  (absent on Linux)
@@ -19,6 +19,7 @@ last_error = getattr(ctypes, "get_last_error")  # noqa: B009
 
 
 def load(path: str) -> int | None:
+    """Load a DLL by path or by name, and return its handle, or None."""
     handle: int | None = kernel.LoadLibraryExW(
         path, None, SEARCH_BESIDE_IT_AND_PATH if os.path.isabs(path) else 0
     )
@@ -26,7 +27,10 @@ def load(path: str) -> int | None:
 
 
 def unresolved_imports(binary: dict[str, Any]) -> list[str]:
-    """Windows refuses a DLL that imports a missing function. Wine does not, so each is looked up."""
+    """Return a message for each library that the binary imports and that is missing or lacks a function.
+
+    Windows refuses a DLL that imports a missing function. Wine does not, so each is looked up.
+    """
     problems = []
     for library, symbols in binary["imports"].items():
         beside = os.path.join(os.path.dirname(binary["path"]), library)
@@ -43,6 +47,7 @@ def unresolved_imports(binary: dict[str, Any]) -> list[str]:
 
 
 def check(binary: dict[str, Any]) -> None:
+    """Record whether one binary loads."""
     name = binary["name"]
     problems = unresolved_imports(binary)
     if problems:

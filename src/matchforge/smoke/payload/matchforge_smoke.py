@@ -1,4 +1,4 @@
-"""What a smoke script imports. It needs only the standard library of Python 3.7."""
+"""The API that a smoke script imports. It needs only the standard library of Python 3.7."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import Any
 
 import _process_facts
 
-manifest: dict[str, Any] = {}  # the artifact's manifest.json, less its inputs
+manifest: dict[str, Any] = {}  # the artifact's manifest.json, without its inputs
 cuda = False  # True for a CUDA build, whose script runs only where there is a GPU
 sdk: str | None = None  # the unpacked SDK archive; None if the artifact came without one
 
@@ -44,9 +44,10 @@ def close(name: str, found: Any, expected: Any, tolerance: float) -> None:
 
 
 def run(program: str, *args: object, on_gpu: bool = False) -> str:
-    """Run a program of the smoke directory, or of the SDK's `bin`, with the SDK's libraries. Returns its output.
+    """Run a program of the smoke directory or the SDK's `bin`, and return its output.
 
-    What another process does cannot be seen from here: `on_gpu` is your word that it computes on the GPU.
+    It gets the SDK's libraries. What another process does cannot be seen from here, so pass `on_gpu` to
+    declare that it computes on the GPU.
     """
     argv = [_find_program(program), *map(str, args)]
     _use("sdk")
@@ -99,7 +100,7 @@ def _largest_error(found: Any, expected: Any) -> float:
 def _record(
     name: str, passed: bool, detail: str, error: float | None = None, tolerance: float | None = None
 ) -> None:
-    """A check's time runs from the one before. It is saved at once, as the next one may crash."""
+    """Save a check at once, as the next one may crash. Its time counts from the check before."""
     global _since
     seconds = round(time.perf_counter() - _since, 4)
     result = {
@@ -145,6 +146,7 @@ def _begin(job: dict[str, Any]) -> None:
 
 
 def _save(finished: bool = False) -> None:
+    """Save which libraries are loaded, and whether the wheel, the SDK and a GPU have been used."""
     global _modules_at_save
     _modules_at_save = len(sys.modules)
     libraries = _process_facts.loaded_libraries()
