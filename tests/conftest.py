@@ -7,6 +7,8 @@ from hypothesis import settings
 pytest_plugins = ["support.wine"]
 
 OPTIONAL = ("system", "msvc", "full", "gpu")
+# What `--fast` runs, less the tests that are marked `toolchain`.
+FAST = ("spec/*",)
 # What Windows runs: the tests of paths, files, locks and processes. The others need Linux's tools.
 ON_WINDOWS = (
     "archives/*",
@@ -39,20 +41,26 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
+    parser.addoption("--fast", action="store_true", help="run only the quick tests that need no network")
     for marker in OPTIONAL:
         parser.addoption(f"--{marker}", action="store_true", help=f"also run the tests marked {marker}")
 
 
-def pytest_ignore_collect(collection_path):
+def pytest_ignore_collect(collection_path, config):
+    is_test_file = collection_path.name.startswith("test_")
+    if config.getoption("fast") and is_test_file and not any(map(collection_path.match, FAST)):
+        return True
     if os.name == "nt" and collection_path.parent.name == "tests" and collection_path.is_dir():
         return not any(pattern.startswith(f"{collection_path.name}/") for pattern in ON_WINDOWS)
-    if os.name == "nt" and collection_path.name.startswith("test_"):
+    if os.name == "nt" and is_test_file:
         return not any(map(collection_path.match, ON_WINDOWS))
     return None
 
 
 def pytest_collection_modifyitems(config, items):
     off = [marker for marker in OPTIONAL if not config.getoption(marker)]
+    if config.getoption("fast"):
+        off.append("toolchain")
     left_out = [item for item in items if any(item.get_closest_marker(marker) for marker in off)]
     config.hook.pytest_deselected(items=left_out)
     items[:] = [item for item in items if item not in left_out]

@@ -162,7 +162,7 @@ def check(
 
 
 def audit(file: StrPath = "", *, artifact: StrPath = "") -> AuditSummary:
-    """Say what a library, wheel, archive or directory needs and holds; or check an artifact against its manifest."""
+    """Say what a library, wheel or archive needs and holds, or check an artifact against its manifest."""
     from matchforge.audit.summary import audit_artifact, audit_file
 
     if bool(file) == bool(artifact):

@@ -1,15 +1,19 @@
 """A team's own target brings its own rules for `check`, `explain` and `doctor`."""
 
 import io
+from typing import get_args
 
 import pytest
 from support.sample import plan_of, write
 
 from matchforge import api
+from matchforge.compat.check import check
+from matchforge.compat.combination import Combination
 from matchforge.diagnose.explain import explain_stream
 from matchforge.diagnose.package_rules import package_rules
 from matchforge.errors import IncompatibleError, UsageError
 from matchforge.spec.scaffold import new_target
+from matchforge.spec.target_rules import Key
 
 DIRECTORY = "pipelines/targets/mine"
 COMPAT = """
@@ -45,6 +49,21 @@ def test_its_version_rules_hold_for_check_and_build_and_for_a_target_that_extend
         assert result.verdict == "refuse" and "it uses a newer C" in result.conflicts[0].reason
         with pytest.raises(IncompatibleError, match="it uses a newer C"):
             plan_of(name)
+
+
+@pytest.mark.parametrize("key", get_args(Key))
+@pytest.mark.parametrize("needed", ["''", "99..", "other"])
+def test_any_rule_that_cannot_be_met_gives_a_refusal_with_a_fix(key, needed):
+    write(f"{DIRECTORY}/compat.yaml", COMPAT.replace("gcc]", f"{key}]").replace("99..", needed))
+    versions = {"cuda": "12.4", "cudnn": "9.1", "tensorrt": "10.4", "arch": "8.6", "python": "3.12"}
+    versions |= {"driver": "560.94", "torch": "2.6.0+cu124"}
+    compiler = {"msvc": "14.39"} if key == "msvc" else {"clang": "16"} if key == "clang" else {"gcc": "12"}
+    system = "windows" if key == "msvc" else "linux"
+    given = Combination(
+        os=system, target="mine", target_version="1.0", compiler="gcc", **versions, **compiler
+    )
+    [conflict] = [it for it in check(given).conflicts if "it uses a newer C" in it.reason]
+    assert conflict.level == "refuse" and conflict.fix
 
 
 def test_a_shipped_rule_is_waived_by_its_reason_as_in_the_first_release():

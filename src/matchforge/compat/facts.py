@@ -30,7 +30,7 @@ class ProductFacts(NamedTuple):
 
     @classmethod
     def read(cls, entry: dict[str, str]) -> "ProductFacts":
-        """Parse one entry under a rule file's `things`."""
+        """Parse one entry under a rule file's `products`."""
         releases = {}
         for word in entry.get("releases", "").split():
             for name in _expand(word):

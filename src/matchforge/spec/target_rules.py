@@ -11,17 +11,17 @@ _PART = rf"({_NUMBER}|({_NUMBER})?\.\.({_NUMBER})?|[a-z]\w*)"
 Range = Annotated[str, matching(rf"({_PART}(, ?{_PART})*)?", "a range such as 11.8..12.4, or 3.9..")]
 Releases = Annotated[str, matching(rf"({_NUMBER}(-[0-9]{{1,3}})?\s*)*", "a list such as 1.0-4 2.0")]
 Key = Literal[
-    "target", "os", "compiler", "device", "cuda", "cudnn", "tensorrt", "msvc", "gcc", "clang",
+    "os", "compiler", "device", "cuda", "cudnn", "tensorrt", "msvc", "gcc", "clang",
     "driver", "python", "torch", "torch_cuda", "arch",
 ]  # fmt: skip
 
 
 class CompatRule(Model):
-    """A rule of compat.yaml: for each range of the first key, the range that the second must lie in."""
+    """A rule of compat.yaml: for each range of the target's versions, the range that a key must lie in."""
 
-    keys: tuple[Key, Key]
+    keys: tuple[Literal["target"], Key]
     needs: dict[Range, Range]
-    only_if: dict[Key | Literal["use"], Range] = Field({}, alias="if")
+    only_if: dict[Key | Literal["target", "use"], Range] = Field({}, alias="if")
     level: Literal["refuse", "warn", "unknown"] = "refuse"
     why: str
     source: str = ""

@@ -12,6 +12,7 @@ __all__ = ["namespace"]
 
 @command(
     help={
+        "fast": "Run only the tests that need no network and no toolchain. They take under a minute.",
         "system": "Add the tests that start Wine, Docker or Packer, or download gigabytes. Some need root.",
         "msvc": "Add the builds with the real MSVC under Wine. MATCHFORGE_MSVC names its directory.",
         "full": "Add the longest builds, which take about half an hour on two cores.",
@@ -20,7 +21,12 @@ __all__ = ["namespace"]
     }
 )
 def test(
-    system: bool = False, full: bool = False, gpu: bool = False, match: str = "", msvc: bool = False
+    system: bool = False,
+    full: bool = False,
+    gpu: bool = False,
+    match: str = "",
+    msvc: bool = False,
+    fast: bool = False,
 ) -> Reply:
     """Run the project's tests."""
     from matchforge import process
@@ -28,7 +34,7 @@ def test(
 
     if not find_spec("pytest"):
         raise PrerequisiteError("pytest is not installed.", "Run: pip install -e '.[test]'")
-    groups = {"system": system, "msvc": msvc, "full": full, "gpu": gpu}
+    groups = {"fast": fast, "system": system, "msvc": msvc, "full": full, "gpu": gpu}
     flags = [f"--{name}" for name, on in groups.items() if on]
     argv = [sys.executable, "-m", "pytest", "-n", "auto", "--dist", "loadfile", "-k", match, *flags]
     passed = process.attach(argv, cwd=package_data("pipelines").parent, stdout=sys.stderr) == 0
