@@ -98,7 +98,7 @@ def test_a_bomb_is_refused_by_its_declared_size(tmp_path):
     member = tarfile.TarInfo("huge")
     member.size = 1 << 40
     (tmp_path / "bomb.tar").write_bytes(member.tobuf(tarfile.GNU_FORMAT) + bytes(1024))
-    with pytest.raises(UsageError, match="more than 64 GiB"):
+    with pytest.raises(UsageError, match="past the limits .* 64 GiB"):
         unpack(tmp_path / "bomb.tar", tmp_path / "dest")
 
 

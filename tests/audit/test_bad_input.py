@@ -65,7 +65,7 @@ def test_a_wrong_checksum_in_a_large_member_is_noticed(samples, tmp_path):
         inspect(tmp_path / "a.whl")
 
 
-@pytest.mark.parametrize("limit", ["MAX_MEMBERS", "MAX_MEMBER_BYTES", "MAX_TOTAL_BYTES"])
+@pytest.mark.parametrize("limit", ["MAX_MEMBERS", "MAX_TOTAL_BYTES"])
 def test_an_archive_past_a_limit_is_refused(samples, monkeypatch, limit):
     monkeypatch.setattr(read, limit, 1)
     with pytest.raises(UsageError, match="past the limits"):

@@ -16,7 +16,7 @@ from matchforge.build.patches import apply_patch
 from matchforge.build.request import Options
 from matchforge.build.workspace import fill_work_directory
 from matchforge.errors import OperationError
-from matchforge.files import hash_folder
+from matchforge.source_tree import hash_tree
 
 LINES = "".join(f"line {number}\n" for number in range(20))
 
@@ -91,7 +91,7 @@ def test_git_can_add_delete_rename_and_make_executable(tmp_path):
     git("add", "-A")
     (tmp_path / "change.patch").write_bytes(git("diff", "--cached"))
     apply_patch(tmp_path / "change.patch", old)
-    assert hash_folder(old) == hash_folder(new)
+    assert hash_tree(old) == hash_tree(new)
     assert (old / "run.sh").stat().st_mode & 0o100
 
 
@@ -127,12 +127,12 @@ def test_the_shipped_patches_give_what_gnu_patch_gives(target, tmp_path):
     sources = [source for source in plan.sources if source.into in patched_directories]
     fill_work_directory(replace(plan, patches=()), sources, paths, ours)
     shutil.copytree(ours, theirs, symlinks=True)
-    before = hash_folder(ours)
+    before = hash_tree(ours)
     for patch in plan.patches:
         apply_patch(ours / patch.file, ours / patch.directory)
         argv = ["patch", "-p1", "--binary", "-l", "--no-backup-if-mismatch", "-i", theirs / patch.file]
         subprocess.run(argv, cwd=theirs / patch.directory, env=linux_tools("tools"), check=True)
-    assert before != hash_folder(ours) == hash_folder(theirs)
+    assert before != hash_tree(ours) == hash_tree(theirs)
 
 
 def test_a_step_that_runs_patch_gets_the_program_on_windows(project):

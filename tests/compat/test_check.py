@@ -5,14 +5,15 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from matchforge.compat.toolchains import fitting_toolchains
 from support.cli import matchforge
 
+from matchforge.build.resolver import fitting_toolchains
 from matchforge.compat.check import check, ensure
 from matchforge.compat.combination import Combination
-from matchforge.compat.facts import facts, product_facts
+from matchforge.compat.facts import product_facts
 from matchforge.compat.rules import rules, violations
 from matchforge.errors import IncompatibleError
+from matchforge.spec.names import spec_files
 from matchforge.versions import parse_arch, spans
 
 REPORTS = yaml.safe_load((Path(__file__).parent / "reports.yaml").read_bytes())
@@ -143,34 +144,31 @@ def test_every_refusal_has_suggestions_and_each_passes(flags):
 
 
 def test_every_rule_has_a_source_and_rows_that_do_not_overlap():
-    for file in (
-        "cuda",
-        "libraries",
-        *(f"targets/{name}" for name in facts("libraries")["targets"].values()),
-    ):
+    targets = [f"targets/{name}" for name in (*spec_files("target"), "tensorflow")]
+    for file in ("cuda", "libraries", *targets):
         for name, rule in rules(file).items():
             assert rule.source and rule.level in ("refuse", "warn", "unknown"), name
             rows = [span for row in rule.needs for span in spans(row)]
             assert all(one.high < other.low for one, other in zip(rows, rows[1:], strict=False)), name
 
 
-def test_ensure_stops_only_on_a_refusal(capsys):
+def test_ensure_stops_only_on_a_refusal(caplog):
     with pytest.raises(IncompatibleError, match="(?s)CUDA 12.2 needs MSVC.*Use MSVC 14.39"):
         ensure(written("cuda=12.2 msvc=14.41"))
     ensure(written("target=our-own==1.0 cuda=12.4 gcc=13"))
-    assert capsys.readouterr().err == ""
+    assert caplog.text == ""
     ensure(written("cuda=14.1 gcc=13"))
-    assert "warning: The rules do not know CUDA 14.1" in capsys.readouterr().err
+    assert "The rules do not know CUDA 14.1" in caplog.text
 
 
-def test_says_which_toolchains_fit(project, capsys):
+def test_says_which_toolchains_fit(project, caplog):
     (project / "pipelines/toolchains").mkdir(parents=True)
     (project / "pipelines/toolchains/ours.yaml").write_text(
         "extends: linux-cuda12\ncuda: 11.8\ngcc: 11\ncudnn: 8.9\ntensorrt: null"
     )
     (project / "pipelines/toolchains/broken.yaml").write_text("os: [")
     assert fitting_toolchains(written("driver=470.86 os=linux")) == ["ours"]
-    assert "broken is left out" in capsys.readouterr().err
+    assert "broken is left out" in caplog.text
     assert fitting_toolchains(written("cuda=12.4 os=linux")) == ["linux-cuda12"]
     assert fitting_toolchains(written("arch=6.1 os=linux")) == ["linux-cuda12", "ours"]
 

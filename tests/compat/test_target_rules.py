@@ -55,7 +55,7 @@ def test_its_version_rules_hold_for_check_and_build_and_for_a_target_that_extend
 @pytest.mark.parametrize("needed", ["''", "99..", "other"])
 def test_any_rule_that_cannot_be_met_gives_a_refusal_with_a_fix(key, needed):
     write(f"{DIRECTORY}/compat.yaml", COMPAT.replace("gcc]", f"{key}]").replace("99..", needed))
-    versions = {"cuda": "12.4", "cudnn": "9.1", "tensorrt": "10.4", "arch": "8.6", "python": "3.12"}
+    versions = {"cuda": "12.4", "cudnn": "9.1", "tensorrt": "10.4", "arch": ("8.6",), "python": "3.12"}
     versions |= {"driver": "560.94", "torch": "2.6.0+cu124"}
     compiler = {"msvc": "14.39"} if key == "msvc" else {"clang": "16"} if key == "clang" else {"gcc": "12"}
     system = "windows" if key == "msvc" else "linux"

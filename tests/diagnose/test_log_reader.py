@@ -101,3 +101,12 @@ def test_command_reads_a_file_or_standard_input(tmp_path):
     assert "cxx-runtime-too-old, line 2" in matchforge("explain", "--log", "-", input=CHINESE).stdout
     assert matchforge("explain", "--json", input="all is well").data == {"findings": []}
     assert "no log file" in matchforge("explain", "--log", tmp_path / "absent", expect=2).stderr
+
+
+def test_a_named_encoding_overrides_the_guess(tmp_path):
+    log = tmp_path / "build.log"
+    log.write_bytes(FAULT + b" \x9b")  # One byte is too little to guess from.
+    for encoding, letter in (("cp850", "ø"), ("cp866", "Ы")):
+        finding = matchforge("explain", "--log", log, "--encoding", encoding, "--json").data["findings"][0]
+        assert finding["text"].endswith(letter)
+    assert "no encoding named" in matchforge("explain", "--log", log, "--encoding", "hex", expect=2).stderr

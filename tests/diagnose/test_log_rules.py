@@ -1,4 +1,5 @@
 import io
+import re
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,11 @@ def test_every_kind_has_cases_and_every_rule_a_source():
     general = (ROOT / "src/matchforge/diagnose/log_rules").glob("*.yaml")
     for path in (*general, *ROOT.glob("pipelines/targets/*/explain.yaml")):
         assert path.stem == "phrases" or all(rule["source"] for rule in yaml.safe_load(path.read_bytes()))
+
+
+def test_no_rule_uses_a_phrase_that_does_not_exist():
+    patterns = [(it.match, it.library, it.vetoed_by, it.needs, it.without, it.cleared_by) for it in rules()]
+    assert set(re.findall(r"<[a-z][\w-]*>", str(patterns))) == set()
 
 
 def test_a_finding_names_the_line_and_the_library():

@@ -15,7 +15,8 @@ from support.servers import serve
 from support.tools import conda_env
 
 from matchforge.build.lock import update_locks
-from matchforge.files import hash_file, hash_folder, remove, walk_files
+from matchforge.files import hash_file, remove, walk_files
+from matchforge.source_tree import hash_tree
 from matchforge.images.contents import choose_contents
 from matchforge.images.make import ImageRequest, make_image
 from matchforge.images.provision import input_paths
@@ -364,7 +365,7 @@ def test_payloads_conda_packages_and_import_libraries_need_no_installer_or_7zip(
     msvc, cuda = (next(found for found in chosen if found.name == name) for name in ("msvc", "cuda"))
     tools = site.wine.drive_c / "portable/tools"
     lay_out(msvc, paths, tmp_path / "msvc")
-    assert hash_folder(tools / msvc.folder) == hash_folder(tmp_path / "msvc")
+    assert hash_tree(tools / msvc.folder) == hash_tree(tmp_path / "msvc")
     library = (tools / cuda.folder / "lib/x64/cudart.lib").read_bytes()
     assert b"__imp_cudaMalloc\0" in library and b"cudart64_13.dll" in library
 

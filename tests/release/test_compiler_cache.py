@@ -76,14 +76,14 @@ def test_only_entries_are_taken_from_the_store(on, stored, project):
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:40], lambda data: data.replace(b"object", b"OBJECT")])
-def test_a_damaged_copy_is_a_warning_and_is_replaced(on, stored, project, capsys, damage):
+def test_a_damaged_copy_is_a_warning_and_is_replaced(on, stored, project, caplog, damage):
     with on("first"):
         write(f"first/{A}", "object")
     stored.write_bytes(damage(stored.read_bytes()))
     with on("second"):
         assert not list(ccache_entries(project / "second"))
         write(f"second/{B}", "b")
-    assert "warning" in capsys.readouterr().err and names(stored) == {B}
+    assert "warning" in caplog.text and names(stored) == {B}
 
 
 def test_the_least_recently_used_go_when_it_is_full(on, stored, project, monkeypatch):
@@ -94,9 +94,9 @@ def test_the_least_recently_used_go_when_it_is_full(on, stored, project, monkeyp
     assert names(stored) == {A, B}
 
 
-def test_a_store_that_can_only_be_read_gives_hits_and_fails_nothing(on, project, capsys):
+def test_a_store_that_can_only_be_read_gives_hits_and_fails_nothing(on, project, caplog):
     with on("first"):
         write(f"first/{A}", "a")
     with serve_folder(project / "store") as address, on("second", address):
         write(f"second/{B}", "b")
-    assert (project / "second" / A).is_file() and "was not saved" in capsys.readouterr().err
+    assert (project / "second" / A).is_file() and "was not saved" in caplog.text

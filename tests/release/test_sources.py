@@ -61,11 +61,11 @@ def test_sources_go_only_to_a_store(run, published):
     assert "Add --store" in said
 
 
-def test_a_teams_change_to_a_source_that_is_not_taken_is_pointed_out(project, capsys):
+def test_a_teams_change_to_a_source_that_is_not_taken_is_pointed_out(project, caplog):
     write(
         "pipelines/targets/own/target.yaml", "extends: warp-ctc\nsources: {upstream: {patches: [{file: x}]}}"
     )
     plan_of("warp-ctc")
-    assert "warning" not in capsys.readouterr().err
+    assert "warning" not in caplog.text
     plan_of("own")
-    assert "pass --source upstream" in capsys.readouterr().err
+    assert "pass --source upstream" in caplog.text

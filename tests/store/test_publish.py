@@ -9,7 +9,7 @@ from support import ROOT, s3
 from support.artifacts import add_record, describe_file, make_artifact
 
 from matchforge.errors import UsageError
-from matchforge.files import hash_folder
+from matchforge.source_tree import hash_tree
 from matchforge.spec.manifest import read_manifest
 from matchforge.store.catalogue import file_key, read_catalogue
 from matchforge.store.download import restore
@@ -161,7 +161,7 @@ def test_restore_gives_back_the_whole_folder(cli, place, tmp_path):
     assert restore(place.store, key, tmp_path / "back") is None
     cli("publish", "--artifact", artifact, "--store", place.address)
     restored = restore(place.store, key, tmp_path / "back")
-    assert (restored.name, hash_folder(restored)) == (artifact.name, hash_folder(artifact))
+    assert (restored.name, hash_tree(restored)) == (artifact.name, hash_tree(artifact))
 
 
 def test_yank_hides_and_deletes_nothing(cli, place, tmp_path, machine_file):

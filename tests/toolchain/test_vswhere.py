@@ -19,7 +19,7 @@ def test_an_early_vswhere_is_asked_without_utf8(vswhere):
     assert [toolset.version for toolset in installed_toolsets()] == ["14.16.27023"]
 
 
-def test_a_broken_vswhere_is_a_warning(vswhere, capsys):
+def test_a_broken_vswhere_is_a_warning(vswhere, caplog):
     vswhere("echo Class not registered; exit 1")
     assert installed_toolsets() == []
-    assert "ended with code 1: Class not registered" in capsys.readouterr().err
+    assert "ended with code 1: Class not registered" in caplog.text

@@ -49,7 +49,7 @@
     - '(THC?|c10|ATen|torch)[\w/]*\.h\W*:? (No such file|file not found|没有那个文件)|C1083.*\WTHC?[\w/]*\.h'
     - 'binding\.(cpp|cu|cc)[:(][\d:,)]+\s*:? (fatal )?(error|错误)'
     - 'error.*\WTH(C|Cuda|Float|Int)?(State|Tensor)|undefined symbol: (TH|state\b|_ZN\d(at|c10|torch))|C\+\+1[47] or later compatible compiler is required'
-  with: '<ctc>|pytorch_binding'
+  with: [*ctc, pytorch_binding]
   cause: The binding's source uses parts of PyTorch that this release does not have, such as THC.
   fix: Use `matchforge build --target warp-ctc`, or the PyTorch release that the binding was written for.
   source: github.com/SeanNaren/warp-ctc issues 95 and 109

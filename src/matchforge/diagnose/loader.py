@@ -54,7 +54,7 @@ class Loader:
     own: dict[Path, Binary | None] = field(default_factory=dict)  # the package's files that were reached
     _loaded: dict[str, tuple[Path, Binary | None]] = field(default_factory=dict)
     # Two work queues. Required work runs first, so a library that is wanted both ways counts as required.
-    _required: deque[Callable[[], None]] = field(default_factory=deque)
+    _needed: deque[Callable[[], None]] = field(default_factory=deque)
     _optional: deque[Callable[[], None]] = field(default_factory=deque)
     _home: Path = Path()
 
@@ -63,14 +63,14 @@ class Loader:
         self._home = home
         for path in files:
             self._open(path, how, parent=None, optional=False)
-            while self._required:
-                self._required.popleft()()
-        while self._required or self._optional:
-            queue = self._required or self._optional
+            while self._needed:
+                self._needed.popleft()()
+        while self._needed or self._optional:
+            queue = self._needed or self._optional
             queue.popleft()()
 
     def _enqueue(self, optional: bool, action: Callable[[], None]) -> None:
-        (self._optional if optional else self._required).append(action)
+        (self._optional if optional else self._needed).append(action)
 
     def _open(self, path: Path, how: Opening, parent: Module | None, optional: bool) -> None:
         """Open one of the package's own files by its path, and queue its dependencies."""

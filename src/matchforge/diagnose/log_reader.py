@@ -38,7 +38,6 @@ def blocks(stream: BinaryIO, encoding: str = "") -> Iterator[bytes]:
 
 
 def _clean(block: bytes) -> bytes:
-    # `>>` in PowerShell 5 appends UTF-16 to a narrow file; without its zeros, the ASCII in it is readable.
     """Remove NUL bytes and color codes, and turn no-break spaces into plain ones."""
     # `>>` in PowerShell 5 appends UTF-16 to an 8-bit file; without its zeros, the ASCII in it is readable.
     if b"\0" in block:
