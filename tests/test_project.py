@@ -84,7 +84,7 @@ def test_every_library_that_is_imported_is_declared():
         for node in ast.walk(ast.parse(path.read_bytes())) if "payload" not in name else ():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 imported.add((getattr(node, "module", None) or node.names[0].name).split(".")[0])
-    providers = packages_distributions()
+    providers = packages_distributions() | {"pywintypes": ["pywin32"]}  # only on Windows
     libraries = imported - sys.stdlib_module_names - {"matchforge"}
     assert "yaml" in libraries
     assert {it for it in libraries if projects.isdisjoint(map(canonicalize_name, providers[it]))} == set()

@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 
 from matchforge.audit.summary import AuditSummary
+from matchforge.build.request import Options, Request, default_msvc
 from matchforge.build.result import BuildResult
 from matchforge.client.pull import NothingFitsError, PullResult
 from matchforge.compat.check import Conflict
@@ -73,12 +74,6 @@ def build(
     require_gpu: bool = False,
 ) -> BuildResult:
     """Compile, package, audit and smoke-test a target, unless `out` or the `store` has that very build."""
-    from matchforge.build.plan import make_plan
-    from matchforge.build.request import Options, Request, default_msvc
-    from matchforge.build.resolver import Resolver
-    from matchforge.release.matrix import MatrixEntry
-    from matchforge.release.run import MatrixRunner
-
     request = Request(
         target=target,
         toolchain=toolchain,
@@ -99,8 +94,21 @@ def build(
         require_gpu=require_gpu,
         bundle=str(bundle),
     )
-    config = Resolver(bundle=options.bundle, offline=offline, executor=executor).choose(request)
-    result = MatrixRunner(options, str(store)).run_one(MatrixEntry(request, make_plan(config)))
+    return build_request(request, options, str(store))
+
+
+def build_request(request: Request, options: Options, store: str = "") -> BuildResult:
+    """`build`, for a caller that has sorted its arguments into what to build and how."""
+    from matchforge.build.plan import make_plan
+    from matchforge.build.resolver import Resolver
+    from matchforge.release.matrix import MatrixEntry
+    from matchforge.release.run import MatrixRunner
+
+    resolver = Resolver(bundle=options.bundle, offline=options.offline, executor=options.executor)
+    config = resolver.choose(request)
+    plan = make_plan(config)
+    # A single build is a matrix of one entry.
+    result = MatrixRunner(options, store).run_one(MatrixEntry(request, plan))
     assert result.outcome
     return result.outcome
 

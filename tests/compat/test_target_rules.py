@@ -52,7 +52,7 @@ def test_its_version_rules_hold_for_check_and_build_and_for_a_target_that_extend
 
 
 @pytest.mark.parametrize("key", get_args(Key))
-@pytest.mark.parametrize("needed", ["''", "99..", "other"])
+@pytest.mark.parametrize("needed", ["''", "999..", "other"])
 def test_any_rule_that_cannot_be_met_gives_a_refusal_with_a_fix(key, needed):
     write(f"{DIRECTORY}/compat.yaml", COMPAT.replace("gcc]", f"{key}]").replace("99..", needed))
     versions = {"cuda": "12.4", "cudnn": "9.1", "tensorrt": "10.4", "arch": ("8.6",), "python": "3.12"}

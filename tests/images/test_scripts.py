@@ -16,11 +16,11 @@ from support.tools import conda_env
 
 from matchforge.build.lock import update_locks
 from matchforge.files import hash_file, remove, walk_files
-from matchforge.source_tree import hash_tree
 from matchforge.images.contents import choose_contents
 from matchforge.images.make import ImageRequest, make_image
 from matchforge.images.provision import input_paths
 from matchforge.inputs.fetch import fetch
+from matchforge.source_tree import hash_tree
 from matchforge.spec.load import load_toolchain
 from matchforge.toolchain.install import lay_out
 

@@ -83,7 +83,7 @@ def test_a_damaged_copy_is_a_warning_and_is_replaced(on, stored, project, caplog
     with on("second"):
         assert not list(ccache_entries(project / "second"))
         write(f"second/{B}", "b")
-    assert "warning" in caplog.text and names(stored) == {B}
+    assert "WARNING" in caplog.text and names(stored) == {B}
 
 
 def test_the_least_recently_used_go_when_it_is_full(on, stored, project, monkeypatch):

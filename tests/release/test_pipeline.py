@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support.sample import edit, write
 
-from matchforge.build import runner
+from matchforge.build.executors import EXECUTORS
 from matchforge.build.executors.host import HostExecutor
 from matchforge.paths import HOST_OS
 
@@ -66,9 +66,10 @@ def test_it_carries_on_past_a_failure_and_a_rerun_does_only_what_is_missing(run,
 
 def test_an_executor_written_for_the_first_release_runs_a_pipeline(run, one, monkeypatch):
     class Old:
-        needs, prepare, run = HostExecutor.needs, HostExecutor.prepare, HostExecutor.run
+        host = HostExecutor()
+        needs, prepare, run = host.needs, host.prepare, host.run
 
-    monkeypatch.setitem(runner.EXECUTORS, "old", Old)
+    monkeypatch.setitem(EXECUTORS, "old", Old)
     assert states(run("build", pipeline="ours", executor="old")) == [("one", "built")]
 
 

@@ -66,6 +66,6 @@ def test_a_teams_change_to_a_source_that_is_not_taken_is_pointed_out(project, ca
         "pipelines/targets/own/target.yaml", "extends: warp-ctc\nsources: {upstream: {patches: [{file: x}]}}"
     )
     plan_of("warp-ctc")
-    assert "warning" not in caplog.text
+    assert "WARNING" not in caplog.text
     plan_of("own")
     assert "pass --source upstream" in caplog.text

@@ -12,7 +12,7 @@ from support.onnxruntime import configure_step, plan_for, real_tree, run_build_p
 from support.sample import plan_of, write
 
 from matchforge.build.lock import update_locks
-from matchforge.build.resolver import combination, usable_sources
+from matchforge.build.resolver import sources_for
 from matchforge.compat.check import check
 from matchforge.errors import IncompatibleError
 from matchforge.inputs.fetch import fetch
@@ -34,7 +34,8 @@ DEFAULTS = {
 def plans_of_1_21():
     for toolchain in (name for name, version in DEFAULTS.items() if version == "1.21.0"):
         switches = product(*([f"{name}=on", f"{name}=off"] for name in ("attention", "tensorrt")))
-        sources = usable_sources(plan_for(toolchain).recipe)
+        config = plan_for(toolchain).config
+        sources = sources_for(config.target, config.context)
         for source, features in product(sources, switches if "cuda" in toolchain else [()]):
             yield plan_for(toolchain, source=source, features=features)
 
@@ -46,7 +47,7 @@ def defines(argv):
 @pytest.mark.parametrize(("toolchain", "version"), DEFAULTS.items())
 def test_each_toolchain_has_a_default_that_fits(toolchain, version):
     recipe = plan_for(toolchain, arch="7.5" if "cuda" in toolchain else "").recipe
-    report = check(combination(recipe))
+    report = check(recipe.versions)
     assert (recipe.version, report.verdict) == (version, "ok"), report.conflicts
 
 

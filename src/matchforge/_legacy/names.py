@@ -87,6 +87,7 @@ OLD_NAMES = {
     "build.relock": {"relock": "update_locks"},
     "build.road": {
         "executor_named": "get_executor",
+        "EXECUTORS": "build.executors:EXECUTORS",
         "artifact_folder": "artifact_directory",
         "Outcome": "build.result:BuildResult",
     },

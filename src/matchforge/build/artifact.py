@@ -109,7 +109,7 @@ def _write_smoke_directory(
 ) -> SmokeSetup:
     script = plan.packaging.smoke_script
     stage([(f"recipe/{script}", "./"), *plan.packaging.smoke_files], work, dest)
-    for wheel in plan.smoke_wheels.get(plan.recipe.python, ()):
+    for wheel in plan.smoke_wheels.get(plan.config.python, ()):
         if wheel.filename.endswith("-none-any.whl"):  # Small, and good for any Python with no network.
             (dest / "wheels").mkdir(exist_ok=True)
             shutil.copyfile(paths[wheel], dest / "wheels" / wheel.filename)

@@ -20,7 +20,7 @@ def describe_plan(plan: BuildPlan) -> tuple[dict[str, object], str]:
     placeholders = _placeholders(plan)
     commands = [command.filled(placeholders) for command in (*_patch_commands(plan), *plan.commands)]
     environment = plan.filled_environment(placeholders)
-    join = subprocess.list2cmdline if plan.recipe.builds_on_windows else shlex.join
+    join = subprocess.list2cmdline if plan.config.builds_on_windows else shlex.join
     size = sum(entry.size or 0 for entry in plan.inputs)
     lines = [
         f"# {label.target} {label.full_version}: toolchain {label.toolchain.name}, source {label.source}",
@@ -44,7 +44,7 @@ def describe_plan(plan: BuildPlan) -> tuple[dict[str, object], str]:
         "inputs": [_without_credentials(entry) for entry in plan.inputs],
         "environment": dict(environment.variables),
         "path": environment.path,
-        "msvc": plan.recipe.msvc.kind if label.toolchain.msvc else None,
+        "msvc": plan.config.msvc.kind if label.toolchain.msvc else None,
         "vcvars": vcvars,
         "steps": [vars(command) for command in commands],
     }
@@ -53,7 +53,7 @@ def describe_plan(plan: BuildPlan) -> tuple[dict[str, object], str]:
 
 def _placeholders(plan: BuildPlan) -> Placeholders:
     """This machine's directories, or example ones if the plan runs on another OS."""
-    runs_on = plan.recipe.toolchain.spec.runs_on
+    runs_on = plan.config.toolchain.spec.runs_on
     if runs_on == HOST_OS:
         base = work_dir().parent.as_posix()
         work = (work_dir() / "0").as_posix()
@@ -72,7 +72,7 @@ def _placeholders(plan: BuildPlan) -> Placeholders:
         base=base,
         jobs=jobs,
         nvcc_threads=nvcc_threads,
-        msvc=plan.recipe.msvc.posix_directory,
+        msvc=plan.config.msvc.posix_directory,
     )
 
 
@@ -83,7 +83,7 @@ def _without_credentials(entry: Input) -> dict[str, object]:
 
 def describe_msvc(plan: BuildPlan) -> str:
     """One line that says which MSVC the plan uses."""
-    choice = plan.recipe.msvc
+    choice = plan.config.msvc
     version = plan.label.toolchain.msvc
     found = choice.found
     if found:
@@ -105,5 +105,5 @@ def _patch_commands(plan: BuildPlan) -> list[Command]:
 def _vcvars(plan: BuildPlan) -> list[str] | None:
     """The command that sets up an installed Visual Studio, if the plan uses one."""
     studio = visual_studio_of(plan)
-    version = plan.recipe.toolchain.spec.msvc
+    version = plan.config.toolchain.spec.msvc
     return ["call", "vcvarsall.bat", *vcvars_arguments(version, studio.sdk)] if studio and version else None

@@ -39,7 +39,7 @@ def fetch_plan(
     """
     local = plan.local_inputs
     tools = list(tools)
-    smoke = plan.smoke_wheels.get(plan.recipe.python, ())
+    smoke = plan.smoke_wheels.get(plan.config.python, ())
 
     def get(entries: Iterable[Input]) -> dict[Input, Path]:
         remote = [entry for entry in entries if entry not in local]
@@ -76,7 +76,7 @@ def _listed_in_source(plan: BuildPlan, main: Path) -> list[Download]:
 
     The lock lacks them for a local source, and where it pins only a commit, which fixes the list too.
     """
-    config = plan.recipe
+    config = plan.config
     request = config.source_part()
     in_lock = len(request.locked_in(config.target).inputs) > len(request.files)
     if not request.dependency_list or not evaluate(request.dependency_list.when, config.context):
@@ -95,8 +95,8 @@ def _listed_in_source(plan: BuildPlan, main: Path) -> list[Download]:
 
 def locked_git(plan: BuildPlan, options: Options) -> Path | None:
     """Install the toolchain's own git and return its path, for a machine that has none."""
-    toolchain = plan.recipe.toolchain
-    for component in locked_components(toolchain, plan.recipe.python, ["git"]):
+    toolchain = plan.config.toolchain
+    for component in locked_components(toolchain, plan.config.python, ["git"]):
         if component.name == "git" and toolchain.spec.runs_on == HOST_OS:
             install([component], offline=options.offline)
             for directory in component.spec.path:

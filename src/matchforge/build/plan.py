@@ -29,7 +29,7 @@ from matchforge.source_tree import hash_fingerprints
 from matchforge.spec.load import locating_errors
 from matchforge.spec.lock import Input
 from matchforge.spec.manifest import BuildMetadata, Expectations
-from matchforge.spec.target import Copy, DependencyList
+from matchforge.spec.target import Copy
 from matchforge.spec.template import Context, evaluate, expand, render
 from matchforge.spec.toolchain import PYTHON, Download, VisualStudio
 from matchforge.toolchain.components import LockedComponent, lock_component, locked_components, with_locked
@@ -85,7 +85,7 @@ class Packaging:
 class BuildPlan:
     """Everything that is needed to run one build: its inputs, environment, commands and packaging."""
 
-    recipe: BuildConfig
+    recipe: BuildConfig  # its released name; read it as `config`
     label: BuildMetadata
     components: tuple[LockedComponent, ...]  # the toolchain's, then the target's own tools
     sources: tuple[Download, ...]  # unpacked into the work directory
@@ -98,6 +98,10 @@ class BuildPlan:
     patches: tuple[PatchFile, ...] = ()  # applied before the first command
 
     @property
+    def config(self) -> BuildConfig:
+        return self.recipe
+
+    @property
     def inputs(self) -> tuple[Input, ...]:
         """Every source and tool that goes into the binary, without repeats."""
         entries = [source.identity() for source in self.sources]
@@ -108,12 +112,12 @@ class BuildPlan:
     @property
     def local_inputs(self) -> dict[Input, Path]:
         """The path of each input that the user gave in place of a locked one."""
-        given = (self.recipe.local_source, self.recipe.local_tensorrt)
+        given = (self.config.local_source, self.config.local_tensorrt)
         return {local.entry: local.path for local in given if local}
 
     @property
     def python_program(self) -> str:
-        return _python_program(self.components, self.recipe)
+        return _python_program(self.components, self.config)
 
     def installed_path(self, path: str, tools: Path) -> Path:
         """The real location of a path under `<tools>`, once the components are installed in `tools`."""
@@ -129,27 +133,28 @@ class BuildPlan:
 
 def make_plan(recipe: BuildConfig) -> BuildPlan:
     """Join a configuration with the locks, and evaluate every expression of its target."""
-    with locating_errors(recipe.target, recipe.toolchain):
-        components = _components(recipe)
-        context = _step_context(recipe, components)
-        metadata = metadata_fields(recipe)
-        sources = tuple(_sources(recipe))
-        environment = plan_environment(recipe, components, context)
-        commands = tuple(_step_commands(recipe, context, environment))
-        patches = tuple(_patches(recipe, context))
-        packaging = _packaging(recipe, context)
-        expect = _expectations(recipe)
+    config = recipe  # The parameter keeps its released name.
+    with locating_errors(config.target, config.toolchain):
+        components = _components(config)
+        context = _step_context(config, components)
+        metadata = metadata_fields(config)
+        sources = tuple(_sources(config))
+        environment = plan_environment(config, components, context)
+        commands = tuple(_step_commands(config, context, environment))
+        patches = tuple(_patches(config, context))
+        packaging = _packaging(config, context)
+        expect = _expectations(config)
         smoke_wheels = {
-            python: lock_request.locked_in(recipe.target).inputs
-            for python, lock_request in recipe.smoke_wheels_parts().items()
+            python: lock_request.locked_in(config.target).inputs
+            for python, lock_request in config.smoke_wheels_parts().items()
         }
         # All that can change the bytes, and nothing else. docs/build-key.md lists it.
         key = hash_data(
             {
                 "plan": PLAN_VERSION,
                 "label": metadata,
-                "inputs": _input_facts(recipe, components, sources),
-                "summary": recipe.spec.description if recipe.spec.wheel else "",
+                "inputs": _input_facts(config, components, sources),
+                "summary": config.spec.description if config.spec.wheel else "",
                 "environment": asdict(environment),
                 "patches": [vars(patch) for patch in patches],
                 "commands": [(command.argv, command.cwd, command.env) for command in commands],
@@ -159,13 +164,13 @@ def make_plan(recipe: BuildConfig) -> BuildPlan:
             }
         )
         return BuildPlan(
-            recipe=recipe,
+            recipe=config,
             label=BuildMetadata(**metadata, key=key),
             components=components,
             sources=sources,
             environment=environment,
             commands=commands,
-            job_memory=_job_memory(recipe),
+            job_memory=_job_memory(config),
             packaging=packaging,
             expect=expect,
             smoke_wheels=smoke_wheels,
@@ -198,20 +203,22 @@ def _input_facts(
     config: BuildConfig, components: tuple[LockedComponent, ...], sources: tuple[Download, ...]
 ) -> dict[str, object]:
     """For the key: what goes into the build, and where it is put."""
-    listing = config.spec.sources[config.source].dependency_list
     tools = [entry for component in components for entry in component.inputs]
     return {
         "components": [component.folder for component in components],
         "installed": config.installed_tools,
         "sources": [(file.digest, file.into, file.subdir, file.take, file.unpack) for file in sources],
-        "listed": listing and evaluate(listing.when, config.context) and _listing_facts(listing, config),
+        "listed": _listing_facts(config),
         "sbom": [_sbom_facts(entry) for entry in (*sources, *tools)],
         "files": hash_fingerprints(config.target.recipe_fingerprints, config.builds_on_windows),
     }
 
 
-def _listing_facts(listing: DependencyList, config: BuildConfig) -> tuple[object, ...]:
+def _listing_facts(config: BuildConfig) -> tuple[object, ...] | None:
     """For the key: what decides which inputs a dependency list adds. The list may be read after planning."""
+    listing = config.spec.sources[config.source].dependency_list
+    if not listing or not evaluate(listing.when, config.context):
+        return None
     return listing.file, listing.into, expand(listing.skip, config.context)
 
 
@@ -253,7 +260,10 @@ def _sources(config: BuildConfig) -> Iterator[Download]:
     entries = config.source_part().locked_in(config.target).inputs
     # The lock has the declared files first. Any further entries come from the source's dependency list.
     files = [with_locked(download, entry) for download, entry in zip(declared, entries, strict=False)]
-    main = Download.model_construct(name="") if config.own_code else files.pop(0)
+    if config.own_code:
+        main = Download.model_construct(name="")  # Nothing to download: `local_source` fills this in below.
+    else:
+        main, *files = files
     main = main.model_copy(update={"into": main.into or "src"})
     yield with_locked(main, config.local_source.entry) if config.local_source else main
     yield from (file for file in files if evaluate(file.when, config.context))

@@ -21,7 +21,10 @@ class Request:
 
 @dataclass(frozen=True)
 class Options:
-    """How to run a build. None of these affects the bytes of the artifact."""
+    """How to run a build. None of these is in the build key.
+
+    The resolver does read `executor`, `offline` and `bundle`, to choose a request's defaults.
+    """
 
     out: str = "artifacts"
     executor: str = "host"

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from matchforge.build.config import BuildConfig, LocalInput, expression_context, own_code, spec_for
+from matchforge.build.executors import runs_on_host
 from matchforge.build.find_msvc import choose_msvc
 from matchforge.build.installed_tools import hash_installed_tools
 from matchforge.build.request import Request
@@ -62,7 +63,7 @@ class Resolver:
                 logger.warning(warning)
         # The rest is slow, so it is left out while toolchains are compared.
         with locating_errors(config.target, toolchain):
-            msvc = choose_msvc(toolchain, request.msvc, on_host=self.executor == "host")
+            msvc = choose_msvc(toolchain, request.msvc, on_host=runs_on_host(self.executor))
             config = replace(config, msvc=msvc, installed_tools=hash_installed_tools(config))
             return replace(config, depends_on_machine=self._depends_on_machine(config, request))
 
@@ -152,6 +153,7 @@ class Resolver:
                     "Leave it out, or choose a CUDA toolchain.",
                 )
             build_number = target.spec.build_number if request.build_number is None else request.build_number
+            tensorrt = _local_input("tensorrt", request.tensorrt, toolchain) if request.tensorrt else None
             config = BuildConfig(
                 target=target,
                 toolchain=toolchain,
@@ -162,9 +164,7 @@ class Resolver:
                 features=features,
                 build_number=build_number,
                 local_source=local_source,
-                local_tensorrt=_local_input("tensorrt", request.tensorrt, toolchain)
-                if request.tensorrt
-                else None,
+                local_tensorrt=tensorrt,
             )
             reason = config.unmet_need()
         if reason:
@@ -247,16 +247,15 @@ class Resolver:
         The lack of an NVIDIA driver does not count: the no-op cache notices when one is installed.
         """
         was_detected = "machine" in vars(self)  # A cached property is stored there on first use.
+        saw_a_driver = was_detected and (self.machine.driver or self.machine.driver_fault)
+        uses_installed_tools = not config.toolchain.spec.locked or config.installed_tools
         looked_for_msvc = config.toolchain.spec.msvc and HOST_OS == "windows" and request.msvc != "locked"
+        uses_local_msvc = looked_for_msvc or config.msvc.kind != "locked"
+        uses_local_input = config.local_source or config.local_tensorrt
         had_a_choice = not request.source and len(sources_for(config.target, config.context)) > 1
+        cache_chose_source = had_a_choice and self._available_offline
         return any(
-            (
-                was_detected and (self.machine.driver or self.machine.driver_fault),
-                not config.toolchain.spec.locked or config.installed_tools,
-                looked_for_msvc or config.msvc.kind != "locked",
-                config.local_source or config.local_tensorrt,
-                had_a_choice and self._available_offline,
-            )
+            (saw_a_driver, uses_installed_tools, uses_local_msvc, uses_local_input, cache_chose_source)
         )
 
 

@@ -4,7 +4,6 @@ import logging
 import os
 import shutil
 from collections import Counter
-from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,8 +11,8 @@ from matchforge import console
 from matchforge.build import attest
 from matchforge.build.artifact import write_artifact
 from matchforge.build.dry_run import describe_msvc
+from matchforge.build.executors import get_executor
 from matchforge.build.executors.base import CompileJob, Executor, StepError, components_of
-from matchforge.build.executors.host import HostExecutor
 from matchforge.build.failure import explain_failure
 from matchforge.build.fetch import fetch_plan
 from matchforge.build.find_msvc import choose_msvc
@@ -22,7 +21,7 @@ from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options
 from matchforge.build.result import BuildResult
 from matchforge.build.workspace import fill_work_directory, work_directory
-from matchforge.errors import MatchforgeError, OperationError, UsageError, did_you_mean
+from matchforge.errors import MatchforgeError, OperationError
 from matchforge.files import atomic_path, locked, remove
 from matchforge.paths import HOST_OS, cache_dir, user_path
 from matchforge.smoke.record import has_passed
@@ -34,29 +33,6 @@ from matchforge.toolchain.directories import tools_dir
 from matchforge.toolchain.install import install, not_installed, require_licenses, require_undamaged
 
 logger = logging.getLogger(__name__)
-
-
-# These two executors are imported on demand, so that a build on the host does not load them.
-def _docker() -> Executor:
-    from matchforge.build.executors.docker import DockerExecutor
-
-    return DockerExecutor()
-
-
-def _wine() -> Executor:
-    from matchforge.build.executors.wine import WineExecutor
-
-    return WineExecutor()
-
-
-EXECUTORS: dict[str, Callable[[], Executor]] = {"host": HostExecutor, "docker": _docker, "wine": _wine}
-
-
-def get_executor(name: str) -> Executor:
-    """A new executor of the kind that --executor names."""
-    if name not in EXECUTORS:
-        raise UsageError(f"There is no executor named '{name}'.", did_you_mean(name, EXECUTORS))
-    return EXECUTORS[name]()
 
 
 def artifact_directory(plan: BuildPlan, options: Options) -> Path:
@@ -79,7 +55,7 @@ def build(plan: BuildPlan, options: Options) -> BuildResult:
         statistics: dict[str, int] = {}
         cached = manifest is not None
         if not manifest:
-            manifest, statistics = _compile(plan, options, directory, timings)
+            manifest, statistics = _make_artifact(plan, options, directory, timings)
         remove(_previous(directory))
         problems = manifest.audit.problems
         if problems:
@@ -96,7 +72,7 @@ def build(plan: BuildPlan, options: Options) -> BuildResult:
         smoke=smoke,
         timings=timings,
         compiler_cache=statistics,
-        depends_on_machine=plan.recipe.depends_on_machine,
+        depends_on_machine=plan.config.depends_on_machine,
     )
 
 
@@ -138,10 +114,10 @@ def already_built(folder: Path, key: str) -> Manifest | None:
     return manifest
 
 
-def _compile(
+def _make_artifact(
     plan: BuildPlan, options: Options, directory: Path, timings: dict[str, float]
 ) -> tuple[Manifest, dict[str, int]]:
-    """Make the artifact. Returns its manifest, and the compiler cache's hits and misses."""
+    """Fetch, compile, package and audit. Returns the manifest, and the compiler cache's hits and misses."""
     started = datetime.now(UTC)
     executor = get_executor(options.executor)
     tools = executor.needs(plan)
@@ -186,7 +162,7 @@ def _compile(
 
 def _require_same_tools(job: CompileJob, executor: Executor, started: datetime) -> None:
     """Fail if the tools are no longer those that the key names."""
-    config = job.plan.recipe
+    config = job.plan.config
     try:
         require_undamaged(components_of(executor, job.plan))
         if hash_installed_tools(config) != config.installed_tools:
@@ -195,8 +171,10 @@ def _require_same_tools(job: CompileJob, executor: Executor, started: datetime) 
             raise changed_since_planning("MSVC")
     except OperationError:
         # ccache has stored the changed tools' output as the planned tools', so drop this build's entries.
-        for path in job.ccache.glob("?/?/**/*"):
-            if path.is_file() and os.path.getmtime(path) >= started.timestamp() - 2:
+        entries = job.ccache.glob("?/?/**/*")  # They lie two one-letter directories down.
+        since = started.timestamp() - 2  # Some file systems round times to two seconds.
+        for path in entries:
+            if path.is_file() and os.path.getmtime(path) >= since:
                 remove(path)
         raise
 

@@ -107,7 +107,7 @@ def _metadata(plan: BuildPlan, upstream: Path, runtime: Sequence[RuntimeLibrary]
     metadata_version, *fields = re.split(r"\n(?=\S)", head.strip())  # An indented line continues a field.
     ours = {"Name": label.package, "Version": label.full_version, "Requires-Python": label.requires_python}
     if not upstream.is_file():
-        ours |= {"Summary": plan.recipe.target.spec.description, "License": label.license}
+        ours |= {"Summary": plan.config.target.spec.description, "License": label.license}
     kept = [field for field in fields if not ours.get(field.partition(":")[0])]
     added = [f"{name}: {' '.join(value.split())}" for name, value in ours.items() if value]
     needs = [f"Requires-Dist: {' '.join(requirement.split())}" for requirement in plan.packaging.requires]

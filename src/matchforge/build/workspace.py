@@ -61,8 +61,8 @@ def fill_work_directory(
     """Copy in the target's own files, unpack the sources and apply the patches."""
     for directory in ("build", "stage", "site", "tmp"):
         (work / directory).mkdir()
-    target = plan.recipe.target
-    for_windows = plan.recipe.builds_on_windows
+    target = plan.config.target
+    for_windows = plan.config.builds_on_windows
     for name, file in target.recipe_files.items():
         if not file.is_file():
             raise changed_since_planning(file)

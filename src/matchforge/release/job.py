@@ -51,7 +51,7 @@ def request_for(label: BuildMetadata) -> Request:
 def to_job(plan: BuildPlan, store: str = "", msvc: str = "", executor: str = "") -> JobSpec:
     """Turn a plan into a job. `msvc` is the MSVC for the builder to look for, by default the plan's."""
     label = plan.label
-    config = plan.recipe
+    config = plan.config
     fields = vars(request_for(label)) | {"python": config.python, "arch": ",".join(config.arch)}
     fields["msvc"] = msvc or config.msvc.flag
     if config.local_source and not config.own_code:
@@ -75,9 +75,9 @@ def to_job(plan: BuildPlan, store: str = "", msvc: str = "", executor: str = "")
 
 def _key_on_any_machine(plan: BuildPlan) -> str:
     """Return the build key without the installed tools, which only the builder knows."""
-    if plan.recipe.msvc.kind == "locked" and not plan.recipe.installed_tools:
+    if plan.config.msvc.kind == "locked" and not plan.config.installed_tools:
         return plan.label.key
-    portable = replace(plan.recipe, msvc=MsvcChoice(), installed_tools="")
+    portable = replace(plan.config, msvc=MsvcChoice(), installed_tools="")
     return make_plan(portable).label.key
 
 

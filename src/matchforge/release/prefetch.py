@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from matchforge.build.executors import get_executor
 from matchforge.build.executors.base import components_of
 from matchforge.build.fetch import fetch_inputs, fetch_plan, locked_git
 from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options
 from matchforge.build.resolver import Resolver
-from matchforge.build.runner import get_executor
 from matchforge.errors import IncompatibleError, PrerequisiteError
 from matchforge.inputs.bundle import read_bundle
 from matchforge.inputs.fetch import fetch
@@ -86,7 +86,7 @@ def _portable_inputs(components: Iterable[LockedComponent]) -> list[Input]:
 def _fetch_all(plans: Sequence[BuildPlan], extra: list[Input], options: Options) -> dict[Input, Path]:
     """Fetch the plans' sources and smoke test wheels, and `extra`. The result leaves out local inputs."""
     sources = [source.identity() for plan in plans for source in plan.sources]
-    smoke = [wheel for plan in plans for wheel in plan.smoke_wheels.get(plan.recipe.python, ())]
+    smoke = [wheel for plan in plans for wheel in plan.smoke_wheels.get(plan.config.python, ())]
     local = {entry for plan in plans for entry in plan.local_inputs}
     wanted = [entry for entry in (*sources, *smoke, *extra) if entry not in local]
 
@@ -99,7 +99,7 @@ def _fetch_all(plans: Sequence[BuildPlan], extra: list[Input], options: Options)
 
     paths = fetch_inputs(wanted, options, find_git, not_sources=set(wanted) - set(sources))
     for plan in plans:
-        if plan.recipe.source_part().dependency_list:  # Only the fetched source names these.
+        if plan.config.source_part().dependency_list:  # Only the fetched source names these.
             _, dependencies = fetch_plan(plan, options, tools=())
             paths |= dependencies
     return {entry: path for entry, path in paths.items() if entry not in local}

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from matchforge import process
 from matchforge.build import runner
+from matchforge.build.executors import get_executor
 from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options, Request
 from matchforge.errors import IncompatibleError, MatchforgeError, OperationError
@@ -58,7 +59,7 @@ def reproduce(plan: BuildPlan, options: Options, artifact: Path | None, store: s
 
     The first build is `artifact`, or the one in `store`, or else is made here.
     """
-    runner.get_executor(options.executor).needs(plan)  # Raises if the plan cannot run here.
+    get_executor(options.executor).needs(plan)  # Raises if the plan cannot run here.
     hold_cache()
     scratch = cache_dir() / "again" / os.urandom(4).hex()
     second_cache = scratch / _SECOND_CACHE
@@ -119,7 +120,7 @@ def _build_elsewhere(plan: BuildPlan, options: Options, scratch: Path) -> Path:
         with suppress(OSError):  # Windows lets only administrators link; unpacking again only costs time.
             (second_cache / "conda").symlink_to(unpacked, target_is_directory=True)
     flags = ["--out", str(scratch / "second"), "--executor", options.executor, "--jobs", str(options.jobs)]
-    flags += ["--msvc", plan.recipe.msvc.flag]
+    flags += ["--msvc", plan.config.msvc.flag]
     flags.append("--accept-licenses")  # Fetching has checked the licenses.
     if options.offline:
         flags.append("--offline")

@@ -4,7 +4,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +12,7 @@ from typing import Any, Literal
 from matchforge import console
 from matchforge.build import runner
 from matchforge.build.dry_run import describe_plan
+from matchforge.build.executors import get_executor
 from matchforge.build.executors.base import why_cannot_run
 from matchforge.build.plan import BuildPlan
 from matchforge.build.request import Options
@@ -49,7 +50,7 @@ class MatrixRunner:
     """Builds matrix entries one after another, using a store's artifacts and compiler cache if given."""
 
     def __init__(self, options: Options, store: str) -> None:
-        runner.get_executor(options.executor)  # Raises if there is no such executor.
+        get_executor(options.executor)  # Raises if there is no such executor.
         self.store = _open_if_reachable(store, options.offline)
         self.options = replace(options, source_store=store) if self.store else options
         releases = read_catalogue(self.store, must_exist=False).releases if self.store else ()
@@ -81,7 +82,7 @@ class MatrixRunner:
         """Say why the entry's executor cannot run its plan on this machine, if so."""
         if not entry.plan:
             return None
-        executor = runner.get_executor(self._options(entry).executor)
+        executor = get_executor(self._options(entry).executor)
         return why_cannot_run(executor, entry.plan)
 
     def _check_prerequisites(self, entries: list[MatrixEntry]) -> None:
@@ -113,11 +114,13 @@ class MatrixRunner:
             return EntryResult(entry, "failed", reason=str(error), exit_code=kind.exit_code)
 
     def _build(self, entry: MatrixEntry, plan: BuildPlan) -> EntryResult:
-        missing = self.store is not None and not self._is_built(plan)
-        downloaded = missing and self._download(plan)
-        cache_store = self.store if missing and not downloaded else None
-        ccache = Path(self.options.compiler_cache or cache_dir() / "ccache")
-        with sharing(cache_store, plan.label, ccache) if cache_store else nullcontext():
+        downloaded = False
+        with ExitStack() as stack:
+            if self.store and not self._is_built(plan):
+                downloaded = self._download(plan)
+                if not downloaded:
+                    ccache = Path(self.options.compiler_cache or cache_dir() / "ccache")
+                    stack.enter_context(sharing(self.store, plan.label, ccache))
             # This compiles nothing if the artifact is there already, or has just been downloaded.
             outcome = runner.build(plan, self._options(entry))
         if downloaded:

@@ -84,12 +84,21 @@ class BuildMetadata(OpenModel):
 
     @property
     def python_tag(self) -> str:
-        return f"cp{self.python.replace('.', '')}" if self.python else "py3"
+        return _python_tag(self.python)
 
     @property
     def folder_name(self) -> str:
         """The name of the artifact directory."""
-        return f"{self.target}-{self.full_version}-{self.build_number}-{self.python_tag}-{self.os}"
+        return artifact_name(self.target, self.full_version, self.build_number, self.python, self.os)
+
+
+def artifact_name(target: str, full_version: str, build_number: int, python: str | None, os: str) -> str:
+    """The name of an artifact's directory, and of its release."""
+    return f"{target}-{full_version}-{build_number}-{_python_tag(python)}-{os}"
+
+
+def _python_tag(python: str | None) -> str:
+    return f"cp{python.replace('.', '')}" if python else "py3"
 
 
 class Expectations(OpenModel):

@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 
 from matchforge.errors import UsageError
 from matchforge.spec.document import Document
-from matchforge.spec.manifest import PROVENANCE, SBOM, ArtifactFile
+from matchforge.spec.manifest import PROVENANCE, SBOM, ArtifactFile, artifact_name
 from matchforge.spec.model import Dotted, Name, OpenModel, Sha256, Stored, later_field, parse_json, validate
 from matchforge.spec.report import GpuCode, Needs
 from matchforge.store.base import Store
@@ -60,10 +60,10 @@ class Release(OpenModel):
     requires: tuple[str, ...] = later_field(())
     # What is stored.
     files: tuple[ArtifactFile, ...]
-    metadata: Sha256 | None = None
+    metadata: Sha256 | None = None  # of the wheel's METADATA file, for PEP 658
     sbom: Sha256
     provenance: Sha256
-    details: Sha256
+    details: Sha256  # of METADATA_ARCHIVE
     # What happened to it.
     published: str
     smoke: Literal["passed", "untested"]
@@ -77,8 +77,7 @@ class Release(OpenModel):
     @property
     def name(self) -> str:
         """The name of its artifact directory."""
-        python = f"cp{self.python.replace('.', '')}" if self.python else "py3"
-        return f"{self.target}-{self.full_version}-{self.build_number}-{python}-{self.os}"
+        return artifact_name(self.target, self.full_version, self.build_number, self.python, self.os)
 
     @property
     def is_available(self) -> bool:

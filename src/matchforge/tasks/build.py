@@ -84,16 +84,14 @@ def _build_one(request: Request, options: Options, store: str) -> Reply:
     """Run a single build, unless the no-op cache shows that nothing has changed."""
     from matchforge.build.noop_cache import NoOpCache
 
-    arguments = {**vars(request), **vars(options), "store": store}
-    del arguments["compiler_cache"], arguments["source_store"]  # These options are not flags.
-    noop_cache = NoOpCache(arguments)
+    noop_cache = NoOpCache({**vars(request), **vars(options), "store": store})
     cached = noop_cache.recall()
     if cached:
         return _reply(cached | {"downloaded": False})
 
     from matchforge import api
 
-    result = api.build(**arguments)
+    result = api.build_request(request, options, store)
     if not result.depends_on_machine:
         noop_cache.keep(result.as_json())
     return _reply(result.as_json())

@@ -69,12 +69,13 @@ def missing_program(command: Command) -> UsageError:
 class Executor(Protocol):
     """Runs the commands of a plan.
 
-    `why_not` and `components` are optional, so call them through `why_cannot_run` and `components_of`.
+    A new executor inherits from this. One that was written for the first release does not, and has neither
+    `why_not` nor `components`, so call those through `why_cannot_run` and `components_of`.
     """
 
     def why_not(self, plan: BuildPlan) -> str | None:
         """Why this executor cannot run the plan on this machine, or None. A pipeline then skips the plan."""
-        host = plan.recipe.toolchain.spec.runs_on
+        host = plan.config.toolchain.spec.runs_on
         return None if host == HOST_OS else f"It needs a {host.title()} machine."
 
     def components(self, plan: BuildPlan) -> Sequence[LockedComponent]:

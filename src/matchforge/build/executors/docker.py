@@ -29,13 +29,13 @@ class DockerExecutor(Executor):
     _image: str
 
     def needs(self, plan: BuildPlan) -> list[Input]:
-        toolchain = plan.recipe.toolchain
+        toolchain = plan.config.toolchain
         if not toolchain.spec.locked or all(component.name != PYTHON for component in plan.components):
             raise UsageError(
                 f"{toolchain.name} cannot run in a container, where Python and all else must be locked.",
                 "Choose a locked toolchain, or --executor host.",
             )
-        if plan.recipe.msvc.kind != "locked":
+        if plan.config.msvc.kind != "locked":
             raise UsageError(
                 "A container has the locked MSVC, and cannot use one from this machine.",
                 "Pass --msvc locked, or choose another --executor.",
@@ -53,7 +53,7 @@ class DockerExecutor(Executor):
 
     def run(self, job: CompileJob) -> None:
         engine = self._provider.engine
-        layout = Layout.of(job.plan.recipe.toolchain.spec.runs_on)
+        layout = Layout.of(job.plan.config.toolchain.spec.runs_on)
         cores = min(engine.info["NCPU"], usable_cores())
         memory = limits.memory_gib(engine.info, usable_memory_gib(), self._provider.settings)
         jobs, nvcc_threads = job.parallelism(cores, memory)
@@ -94,7 +94,7 @@ class DockerExecutor(Executor):
 
 
 def _image(plan: BuildPlan) -> DockerImage:
-    return DockerImage.on_base(ImageContents.of(plan.recipe.toolchain, plan.components))
+    return DockerImage.on_base(ImageContents.of(plan.config.toolchain, plan.components))
 
 
 def _compiler(running: Container) -> Environment:
@@ -103,7 +103,7 @@ def _compiler(running: Container) -> Environment:
     The variables are checked, as vcvarsall exits with 0 even after errors.
     """
     job = running.job
-    version = job.plan.recipe.toolchain.spec.msvc
+    version = job.plan.config.toolchain.spec.msvc
     studio = visual_studio_of(job.plan)
     if not (version and studio):
         return Environment({}, (), ())

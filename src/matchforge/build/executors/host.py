@@ -24,7 +24,7 @@ class HostExecutor(Executor):
     """Runs a plan's commands as processes on this machine."""
 
     def needs(self, plan: BuildPlan) -> list[Input]:
-        require_host(plan.recipe.toolchain)
+        require_host(plan.config.toolchain)
         _compiler(plan)  # A missing Visual Studio is reported before gigabytes are fetched.
         return [entry for component in not_installed(plan.components) for entry in component.inputs]
 
@@ -40,7 +40,7 @@ class HostExecutor(Executor):
             base=job.work.parents[1].as_posix(),
             jobs=jobs,
             nvcc_threads=nvcc_threads,
-            msvc=job.plan.recipe.msvc.posix_directory,
+            msvc=job.plan.config.msvc.posix_directory,
         )
         env = clean_environment(job.plan.filled_environment(placeholders).joined(_compiler(job.plan)))
         if "VCTOOLSVERSION" in env:
@@ -48,21 +48,39 @@ class HostExecutor(Executor):
             job.note(f"MSVC {env['VCTOOLSVERSION']}, Windows SDK {sdk}")
         make_import_libraries(job.plan.components, partial(run_tool, env=env))
         env[WORK_VARIABLE] = str(job.work)
-        if job.plan.recipe.toolchain.spec.msvc:
+        if job.plan.config.toolchain.spec.msvc:
             # MSVC leaves servers running. With this, no other build shares them, so they can be ended.
             env["_MSPDBSRV_ENDPOINT_"] = os.urandom(8).hex()
         try:
             with fixed_umask():
                 for command in job.plan.commands:
                     before_step(job.plan, job.work)
-                    _run(command.filled(placeholders), env, job)
+                    self.run_command(command.filled(placeholders), env, job)
         finally:
             end_leftover_steps(job.work)
+
+    def run_command(self, command: Command, toolchain_env: dict[str, str], job: CompileJob) -> None:
+        """Run one step, whose placeholders are filled in."""
+        env = {**toolchain_env, **command.env}
+        os.makedirs(command.cwd, exist_ok=True)
+        name = command.argv[0]
+        if os.path.dirname(name):
+            name = os.path.join(command.cwd, name)
+        program = find_program(name, env)
+        if not program:
+            raise missing_program(command)
+        job.note(f"$ {shlex.join(command.argv)}")
+        with console.step(command.name, job.timings):
+            argv = [program, *command.argv[1:]]
+            cwd = job.work / command.cwd
+            code = process.stream(argv, job.log, cwd=cwd, env=env, on_line=job.show_progress)
+            if code:
+                raise StepError(command, code)
 
 
 def _compiler(plan: BuildPlan) -> Environment:
     """What the machine adds to the plan: MSVC, and for a detected toolchain all that is on PATH."""
-    spec = plan.recipe.toolchain.spec
+    spec = plan.config.toolchain.spec
     found = compiler_environment(plan.components, spec.msvc)
     if not spec.detect:
         return found
@@ -73,23 +91,6 @@ def _compiler(plan: BuildPlan) -> Environment:
         )
     path = tuple(directory for directory in os.get_exec_path() if directory)
     return found.joined(Environment({}, path, ()))
-
-
-def _run(command: Command, toolchain_env: dict[str, str], job: CompileJob) -> None:
-    env = {**toolchain_env, **command.env}
-    os.makedirs(command.cwd, exist_ok=True)
-    name = command.argv[0]
-    if os.path.dirname(name):
-        name = os.path.join(command.cwd, name)
-    program = find_program(name, env)
-    if not program:
-        raise missing_program(command)
-    job.note(f"$ {shlex.join(command.argv)}")
-    with console.step(command.name, job.timings):
-        argv = [program, *command.argv[1:]]
-        code = process.stream(argv, job.log, cwd=job.work / command.cwd, env=env, on_line=job.show_progress)
-        if code:
-            raise StepError(command, code)
 
 
 @contextmanager

@@ -33,8 +33,8 @@ class WineExecutor(Executor):
     """Runs a plan's commands in a private Wine prefix."""
 
     def why_not(self, plan: BuildPlan) -> str | None:
-        if plan.recipe.toolchain.spec.runs_on != "windows":
-            return f"{plan.recipe.toolchain.name} runs on Linux, and Wine is for Windows toolchains."
+        if plan.config.toolchain.spec.runs_on != "windows":
+            return f"{plan.config.toolchain.name} runs on Linux, and Wine is for Windows toolchains."
         return None if is_supported() else "Wine needs x86-64 Linux."
 
     def components(self, plan: BuildPlan) -> list[LockedComponent]:
@@ -47,7 +47,7 @@ class WineExecutor(Executor):
         reason = self.why_not(plan)
         if reason:
             raise UsageError(reason, "Leave --executor out, or choose a Windows toolchain.")
-        toolchain.require_portable_msvc(plan.recipe.toolchain, plan.components)
+        toolchain.require_portable_msvc(plan.config.toolchain, plan.components)
         return [entry for component in not_installed(self.components(plan)) for entry in component.inputs]
 
     def prepare(self, job: CompileJob) -> None:
@@ -70,7 +70,7 @@ class WineExecutor(Executor):
         job.ccache.mkdir(parents=True, exist_ok=True)
         with fixed_umask(), private_prefix(offline=job.options.offline) as prefix:
             job.note(f"Wine {prefix.wine.version}")
-            toolchain.mount_toolchain(prefix, plan.recipe.msvc)
+            toolchain.mount_toolchain(prefix, plan.config.msvc)
             prefix.mount(_CCACHE_DRIVE, job.ccache)
             with _moved(job.work, prefix.linux_path(_WORK)):
                 toolchain.add_import_libraries(prefix, plan.components, environment)
@@ -93,12 +93,12 @@ def _moved(directory: Path, dest: Path) -> Iterator[None]:
 
 def _with_compiler_cache(job: CompileJob, prefix: Prefix, environment: Environment) -> Environment:
     """The environment, set up so that compilers under Wine use Linux's ccache."""
-    if not job.plan.recipe.toolchain.spec.msvc:  # There is nothing to compile the launcher with.
+    if not job.plan.config.toolchain.spec.msvc:  # There is nothing to compile the launcher with.
         launchers = [name for name in environment.variables if name.endswith("_LAUNCHER")]
         return environment.without(*launchers)
     cache = compiler_cache(prefix, environment, job.work.parents[1])
     # Linux's ccache cannot look at cl.exe, so only the plan can say which compiler this is.
-    settings = {"CCACHE_COMPILERCHECK": compiler_check(job.plan.recipe, job.plan.components)}
+    settings = {"CCACHE_COMPILERCHECK": compiler_check(job.plan.config, job.plan.components)}
     wants_cache = any(component.name == CCACHE for component in job.plan.components)
     if not wants_cache or settings["CCACHE_COMPILERCHECK"] == "content":
         settings["CCACHE_DISABLE"] = "1"  # The launcher stays, as it also makes cl fast under Wine.
