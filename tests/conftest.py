@@ -1,3 +1,4 @@
+import logging
 import os
 
 import pytest
@@ -8,7 +9,24 @@ pytest_plugins = ["support.wine"]
 
 OPTIONAL = ("system", "msvc", "full", "gpu")
 # What `--fast` runs, less the tests that are marked `toolchain`.
-FAST = ("spec/*",)
+FAST = (
+    "archives/*",
+    "audit/test_policy.py",
+    "build/test_patches.py",
+    "build/test_plan.py",
+    "diagnose/test_checks.py",
+    "diagnose/test_log_rules.py",
+    "formats/*",
+    "images/test_render.py",
+    "inputs/test_fetch.py",
+    "machine/*",
+    "release/test_compiler_cache.py",
+    "spec/*",
+    "store/test_attest.py",
+    "store/test_gate.py",
+    "store/test_select.py",
+    "test_versions.py",
+)
 # What Windows runs: the tests of paths, files, locks and processes. The others need Linux's tools.
 ON_WINDOWS = (
     "archives/*",
@@ -79,3 +97,12 @@ def project(tmp_path, monkeypatch):
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("MATCHFORGE_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture(autouse=True)
+def log_goes_to_caplog(monkeypatch):
+    """A command that runs in this process takes over the logger. The next test must not inherit that."""
+    logger = logging.getLogger("matchforge")
+    monkeypatch.setattr(logger, "handlers", [])
+    monkeypatch.setattr(logger, "propagate", True)
+    logger.setLevel(logging.INFO)

@@ -120,3 +120,8 @@ def test_list_shows_a_teams_own_names_beside_the_shipped_ones(project):
     assert {"mine", "warp-ctc", "onnxruntime"} <= {target["name"] for target in listed["targets"]}
     assert "linux-cpu" in {toolchain["name"] for toolchain in listed["toolchains"]}
     assert "exists already" in matchforge("new", "--target", "mine", expect=2).stderr
+
+
+def test_a_checkout_has_the_task_that_runs_the_tests():
+    argv = [sys.executable, "-m", "invoke", "--help", "test"]
+    assert "--fast" in subprocess.check_output(argv, cwd=ROOT, text=True)

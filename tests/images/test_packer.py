@@ -138,10 +138,10 @@ def test_a_build_gets_the_upload_and_the_users_text_and_is_recorded(build_locall
     assert not list(tmp_path.glob("cache/images/*/provision"))
 
 
-def test_a_missing_variable_or_a_failed_step_records_no_image(build_locally, capfd):
+def test_a_missing_variable_or_a_failed_step_records_no_image(build_locally, caplog):
     with pytest.raises(UsageError, match="--var NAME=VALUE"):
         build_locally()
-    assert 'Unset variable "script"' in capfd.readouterr().err
+    assert 'Unset variable "script"' in caplog.text
     with pytest.raises(OperationError, match="packer build ended with code 1"):
         build_locally(var=["script=exit 3"])
     assert [path.suffix for path in Path("artifacts/images").glob("windows-*")] == [".log"]
