@@ -147,6 +147,21 @@ def test_what_can_change_the_bytes_changes_the_key(change):
     assert key() != before
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("take: [a.txt]", "take: [a.txt], subdir: inner"),
+        ("{file: fix.patch}", "{file: fix.patch, dir: src/data}"),
+        ("{file: fix.patch}", "{file: fix.patch, when: os == 'windows'}"),
+    ],
+)
+def test_how_an_unchanged_file_is_used_changes_the_key(old, new):
+    before = key()
+    edit(RECIPE / "target.yaml", old, new)
+    update_locks("mine", "", refresh=False)
+    assert key() != before
+
+
 def test_nothing_else_changes_the_key_or_the_bytes():
     before = key(), built()
     for name, change in DOES_NOT_MATTER.items():
@@ -233,7 +248,9 @@ def test_a_detected_compiler_counts_by_what_it_is(project, monkeypatch):
     assert plans[0].recipe.depends_on_machine
 
 
-def test_an_installed_component_counts_by_its_contents(project):
+@pytest.mark.parametrize("env", ["ONE", "CCACHE_COMPILERCHECK"])  # The latter's default repeats the hash.
+def test_an_installed_component_counts_by_its_contents(project, env):
+    edit(RECIPE / "target.yaml", "{ONE:", f"{{{env}:")
     write(
         "pipelines/toolchains/ours.yaml",
         f"extends: linux-cpu\ncomponents: {{sdk: {{installed: {project}/sdk}}}}",

@@ -67,6 +67,11 @@ def test_a_pass_that_proves_less_clears_nothing(tmp_path):
     assert not judged(with_cuda).tested
 
 
+def test_gpu_code_needs_a_gpu_whatever_the_toolchain_says(tmp_path):
+    artifact = make_artifact(tmp_path, sass=["8.6"])
+    assert judged(artifact).note == "these bytes have not passed a smoke test on a GPU"
+
+
 @pytest.mark.parametrize("name", ["sbom.cdx.json", "provenance.intoto.json", "smoke/smoke.py", "SHA256SUMS"])
 @pytest.mark.parametrize("to", [("--store", "store"), ("--index", "http://127.0.0.1:9/")])
 def test_a_changed_companion_file_stops_every_publication(cli, project, name, to):
