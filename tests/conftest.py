@@ -77,6 +77,8 @@ def pytest_ignore_collect(collection_path, config):
 
 def pytest_collection_modifyitems(config, items):
     off = [marker for marker in OPTIONAL if not config.getoption(marker)]
+    if config.getoption("full") and "msvc" in off:  # So --system --full --gpu still means every test.
+        off.remove("msvc")
     if config.getoption("fast"):
         off.append("toolchain")
     left_out = [item for item in items if any(item.get_closest_marker(marker) for marker in off)]

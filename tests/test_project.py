@@ -65,7 +65,7 @@ def test_imports_run_one_way():
 
 
 def test_every_test_file_is_collected():
-    argv = [sys.executable, "-m", "pytest", "--collect-only", "-qq", "--system", "--msvc", "--full", "--gpu"]
+    argv = [sys.executable, "-m", "pytest", "--collect-only", "-qq", "--system", "--full", "--gpu"]
     listed = subprocess.check_output(argv, cwd=ROOT, text=True)
     files = [path.relative_to(ROOT).as_posix() for path in ROOT.glob("tests/**/test_*.py")]
     assert len(files) > 50 and [file for file in files if f"{file}: " not in listed] == []

@@ -160,3 +160,13 @@ def test_a_machine_that_no_toolchain_serves_is_told_so(cli, project, machine_fil
     cli("publish", "--artifact", make_artifact(project))
     refusal = cli("pull", "--target", "dmeo", "--machine", machine_file(os="darwin"), "--dest", ".", expect=3)
     assert "Did you mean 'demo'?" in refusal.err and "No toolchain" in refusal.err
+
+
+@pytest.mark.parametrize(
+    ("target", "build_number", "is_taken"),
+    [("demo==1.0+cpu", "0", True), ("demo==1.0+cpu", "", False), ("demo==1.0", "0", False)],
+)
+def test_only_a_full_pin_takes_a_yanked_release(target, build_number, is_taken):
+    query = Query(ReleaseSpecifier.parse(target, build_number))
+    selection = select_release([make_release("cpu", yanked="it leaks")], machine(), query)
+    assert bool(selection.release) == is_taken

@@ -15,7 +15,7 @@ __all__ = ["namespace"]
         "fast": "Run only the tests that need no network and no toolchain. They take under a minute.",
         "system": "Add the tests that start Wine, Docker or Packer, or download gigabytes. Some need root.",
         "msvc": "Add the builds with the real MSVC under Wine. MATCHFORGE_MSVC names its directory.",
-        "full": "Add the longest builds, which take about half an hour on two cores.",
+        "full": "Add those of --msvc, and the longest builds, which take about half an hour on two cores.",
         "gpu": "Add the tests that need an NVIDIA GPU.",
         "match": "Run only the tests that match this pytest -k expression.",
     }
