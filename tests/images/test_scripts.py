@@ -20,7 +20,6 @@ from matchforge.images.contents import choose_contents
 from matchforge.images.make import ImageRequest, make_image
 from matchforge.images.provision import input_paths
 from matchforge.inputs.fetch import fetch
-from matchforge.source_tree import hash_tree
 from matchforge.spec.load import load_toolchain
 from matchforge.toolchain.install import lay_out
 
@@ -365,7 +364,11 @@ def test_payloads_conda_packages_and_import_libraries_need_no_installer_or_7zip(
     msvc, cuda = (next(found for found in chosen if found.name == name) for name in ("msvc", "cuda"))
     tools = site.wine.drive_c / "portable/tools"
     lay_out(msvc, paths, tmp_path / "msvc")
-    assert hash_tree(tools / msvc.folder) == hash_tree(tmp_path / "msvc")
+    by_script, by_python = (
+        {name: hash_file(path) for name, path in walk_files(root)}
+        for root in (tools / msvc.folder, tmp_path / "msvc")
+    )
+    assert by_script == by_python
     library = (tools / cuda.folder / "lib/x64/cudart.lib").read_bytes()
     assert b"__imp_cudaMalloc\0" in library and b"cudart64_13.dll" in library
 
