@@ -94,12 +94,17 @@ print("cuDNN is whole")
 """
 
 
-def test_onnxruntime_gpu_with_each_of_nvidias_dlls_taken_away(wine, scratch):
+@pytest.mark.parametrize(
+    ("names", "count"),
+    [pytest.param("cufft|cudnn_ops", 2, id="two"), pytest.param("", 9, id="all", marks=pytest.mark.full)],
+)
+def test_onnxruntime_gpu_with_each_of_nvidias_dlls_taken_away(wine, scratch, names, count):
     extract(official.wheel("onnxruntime_gpu-1.20.2"), scratch, r"^onnxruntime/(capi/|datasets/|__init__)")
     wheels = [official.wheel(f"nvidia_{name}_cu12") for name in ("cuda_runtime", "cublas", "cufft", "cudnn")]
     dlls = [path for wheel in wheels for path in extract(wheel, scratch, r"/cu(?!fftw)\w+\.dll$")]
     # These three are loaded only once there is a GPU.
     taken = [path for path in dlls if not re.search("engines|heuristic", path.name)]
+    taken = [path for path in taken if re.match(names, path.name)]
     env = {"PYTHONPATH": scratch, "WINEPATH": ";".join({wine.path(path.parent) for path in dlls})}
     results = json.loads(
         wine.python(
@@ -109,7 +114,7 @@ def test_onnxruntime_gpu_with_each_of_nvidias_dlls_taken_away(wine, scratch):
     print(json.dumps(results, indent=1))  # shown on a failure
     whole = results.pop("none")
     assert whole["doctor"] == [] and "error 126" not in whole["real"] and "cuDNN is whole" in whole["real"]
-    assert len(results) == 9
+    assert len(results) == count
     for name, result in results.items():
         assert result["doctor"] == [name]
         if name.startswith("cudnn_"):
