@@ -28,6 +28,7 @@ Kind = Literal["file", "folder", "symlink", "hardlink"]
 
 _CHUNK = 1 << 20
 _DEB = b"!<arch>\n"  # the magic number of an ar archive
+_ZSTD = b"\x28\xb5\x2f\xfd"
 _TAR_KINDS: dict[bytes, Kind] = {
     tarfile.DIRTYPE: "folder",
     tarfile.SYMTYPE: "symlink",
@@ -46,6 +47,8 @@ ARCHIVE_ERRORS = (
 
 def is_damage(error: Exception) -> bool:
     """Whether an error met in reading an archive is the archive's fault, and not the disk's."""
+    if type(error).__name__ == "ZstdError":  # By name, as its module is loaded only for such a file.
+        return True
     if isinstance(error, OSError):  # gzip and bzip2 give no number; EINVAL is a seek to before the start.
         return error.errno in (None, errno.EINVAL)
     return isinstance(error, ARCHIVE_ERRORS)
@@ -121,9 +124,12 @@ def read_archive(path: Path) -> Generator[Member, None, None]:
         magic = stream.read(8)
         if _is_zip(path, magic):
             found = _in_zip(stream)
+        elif magic.startswith(_ZSTD):
+            stream.seek(0)
+            found = _in_zstd_tar(stream)
         else:
             stream.seek(_deb_data_offset(stream) if magic == _DEB else 0)
-            found = _in_tar(stream)
+            found = _in_tar(stream, "r:*")
         total = 0
         for count, member in enumerate(found, 1):
             total += member.size
@@ -151,8 +157,15 @@ def _in_directory(directory: Path) -> Iterator[Member]:
             yield file_member(name, path)
 
 
-def _in_tar(stream: IO[bytes]) -> Iterator[Member]:
-    with tarfile.open(fileobj=stream, mode="r:*", encoding="utf-8") as archive:
+def _in_zstd_tar(stream: IO[bytes]) -> Iterator[Member]:
+    import zstandard  # tarfile reads it only from Python 3.14.
+
+    decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)  # for `zstd --long`
+    return _in_tar(decompressor.stream_reader(stream, read_across_frames=True), "r|")
+
+
+def _in_tar(stream: IO[bytes], mode: Literal["r:*", "r|"]) -> Iterator[Member]:
+    with tarfile.open(fileobj=stream, mode=mode, encoding="utf-8") as archive:
         for info in archive:
             if info.type in _TAR_KINDS:
                 yield Member(info.name, 0, None, kind=_TAR_KINDS[info.type], link=info.linkname)

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -14,17 +16,20 @@ MAX_DEPTH = 100
 _MICROSOFT_PACKAGES = (".vsix", ".nupkg")
 
 
-def unpack(archive: Path, dest: Path, subdir: str = "", *, keep_top: bool = False) -> None:
+def unpack(
+    archive: Path, dest: Path, subdir: str = "", *, keep_top: bool = False, exclude: Sequence[str] = ()
+) -> None:
     """Merge an archive, or one directory of it, into `dest`.
 
     A single top-level directory is dropped, unless `keep_top` is set or the archive is a wheel or a deb.
+    `exclude` has patterns of members to leave out.
     """
     dest.mkdir(parents=True, exist_ok=True)
     scratch = dest / f".{os.urandom(4).hex()}"
     scratch.mkdir()
     try:
         wanted = _parts(subdir, archive)
-        links = _extract(archive, scratch, wanted)
+        links = _extract(archive, scratch, wanted, exclude)
         root = _root(scratch, wanted, keep_top or archive.suffix in (".whl", ".deb"), archive)
         _make_links(links, scratch, root, archive)
         if archive.suffix.lower() in _MICROSOFT_PACKAGES:
@@ -59,7 +64,9 @@ def _parts(name: str, archive: Path) -> tuple[str, ...]:
     return parts
 
 
-def _extract(archive: Path, scratch: Path, wanted: tuple[str, ...]) -> list[tuple[Path, Member]]:
+def _extract(
+    archive: Path, scratch: Path, wanted: tuple[str, ...], exclude: Sequence[str]
+) -> list[tuple[Path, Member]]:
     """Write the files and directories, and return the links.
 
     Links are made last, so that nothing is written through one.
@@ -71,6 +78,8 @@ def _extract(archive: Path, scratch: Path, wanted: tuple[str, ...]) -> list[tupl
         parts = _parts(unquote(member.name) if encoded else member.name, archive)
         # The wanted directory may be at the top, or inside a single top-level directory.
         if not parts or wanted not in (parts[: len(wanted)], parts[1 : len(wanted) + 1]):
+            continue
+        if any(fnmatchcase("/".join(parts), pattern) for pattern in exclude):
             continue
         path = scratch.joinpath(*parts)
         directory = parts if member.kind == "folder" else parts[:-1]

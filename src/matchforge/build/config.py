@@ -1,7 +1,7 @@
 """The build configuration, and the names that a target's expressions may use."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -54,7 +54,7 @@ def spec_for(target: Loaded[Target], context: Context) -> Target:
 
 def own_code(target: Loaded[Target], source: str, version: str) -> Path | None:
     """The directory that a target names as its source, in place of a download."""
-    main = target.spec.sources[source].versions[version]
+    main = target.spec.sources[source].versions.get(version)
     if not isinstance(main, LocalSource):
         return None
     written_in, _ = target.document.places["sources", source, "versions", version, "folder"]
@@ -144,14 +144,22 @@ class BuildConfig:
         ]
         return " ".join(reasons).removesuffix(".") or None
 
+    @property
+    def version_is_locked(self) -> bool:
+        """False for a version that is under `pinned`, or that only a local source has."""
+        return self.version in self.spec.sources[self.source].versions
+
     def source_part(self) -> LockRequest:
         """The lock request for the source."""
-        return source_request(self.source, self.spec.sources[self.source], self.version)
+        return self._with_lock_flags(
+            source_request(self.source, self.spec.sources[self.source], self.version)
+        )
 
     def build_wheels_part(self) -> LockRequest:
         """The lock request for the wheels in `build_requires`."""
         requirements = expand(self.spec.build_requires, self.context)
-        return wheels_request("build", requirements, self.toolchain.spec.runs_on, self.python)
+        request = wheels_request("build", requirements, self.toolchain.spec.runs_on, self.python)
+        return self._with_lock_flags(request)
 
     def smoke_wheels_parts(self) -> dict[str, LockRequest]:
         """The lock requests for the smoke test's wheels, by Python version.
@@ -159,11 +167,20 @@ class BuildConfig:
         A build that serves every Python may be tested with any, so it has a request for each.
         """
         requirements = expand(self.spec.smoke.requires, self.context)
-        pythons = self.toolchain.spec.pythons if self.any_python else (self.python,)
+        toolchain = self.toolchain.spec
+        pythons = toolchain.pythons if self.any_python else (self.python,)
         return {
-            python: wheels_request("smoke", requirements, self.toolchain.spec.os, python)
+            python: self._with_lock_flags(wheels_request("smoke", requirements, toolchain.os, python))
             for python in pythons
         }
+
+    def _with_lock_flags(self, request: LockRequest) -> LockRequest:
+        """Add the flags that `lock` needs for a pinned version or an extra Python."""
+        target = self.target.name if self.version_is_locked else f"{self.target.name}=={self.version}"
+        python = "" if self.python in self.toolchain.spec.pythons else f" --python {self.python}"
+        if self.version_is_locked and not python:
+            return request
+        return replace(request, lock_flags=f"--target {target}{python}")
 
     def parts(self) -> Iterator[LockRequest]:
         """Every lock request that the target's lock must satisfy for this build."""

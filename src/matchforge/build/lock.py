@@ -1,6 +1,6 @@
 """`lock`: brings the locks of toolchains and targets up to date with their specs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -16,33 +16,37 @@ from matchforge.spec.target import Target
 from matchforge.spec.template import evaluate
 from matchforge.spec.toolchain import Toolchain
 from matchforge.toolchain.components import toolchain_lock_requests
-from matchforge.versions import split_target
+from matchforge.versions import dotted, parse_python, split_target
 
 
-def update_locks(target: str, toolchain: str, *, refresh: bool) -> dict[str, list[str]]:
-    """Update lock files, and return the changes to each. With no name given, every lock is updated."""
+def update_locks(target: str, toolchain: str, *, refresh: bool, python: str = "") -> dict[str, list[str]]:
+    """Update lock files, and return the changes to each. With no name given, every lock is updated.
+
+    A toolchain's extra Pythons and a target's pinned versions are added only if `python` or `target` names
+    them, so that a new one never changes a team's lock. Once locked, they stay.
+    """
     everything = not target and not toolchain
+    target, version = split_target(target)
+    pythons = [dotted(parse_python(text)[:2]) for text in python.replace(",", " ").split()]
 
     changes = {}
     for name in spec_files("toolchain") if everything else _if_given(toolchain):
         loaded = load_toolchain(name)
         ensure(Combination.of_toolchain(loaded.spec))
         with locating_errors(loaded):
-            requests = toolchain_lock_requests(loaded.spec)
+            requests = _toolchain_requests(loaded, pythons)
             changes[str(loaded.lock_path)] = update_lock(loaded, requests, refresh=refresh)
     if everything:
         for name in spec_files("executor"):
             loaded = load_executor(name)
             requests = toolchain_lock_requests(loaded.spec)
             changes[str(loaded.lock_path)] = update_lock(loaded, requests, refresh=refresh)
-    for name in spec_files("target") if everything else _if_given(split_target(target)[0]):
+    for name in spec_files("target") if everything else _if_given(target):
         loaded_target = load_target(name)
         with locating_errors(loaded_target):
-            toolchains = map(open_toolchain, spec_files("toolchain"))
-            target_requests = target_lock_requests(loaded_target, toolchains)
-            changes[str(loaded_target.lock_path)] = update_lock(
-                loaded_target, target_requests, refresh=refresh
-            )
+            toolchains = [open_toolchain(name) for name in spec_files("toolchain")]
+            requests = _target_requests(loaded_target, toolchains, version, pythons)
+            changes[str(loaded_target.lock_path)] = update_lock(loaded_target, requests, refresh=refresh)
     return changes
 
 
@@ -50,12 +54,51 @@ def _if_given(name: str) -> list[str]:
     return [name] if name else []
 
 
+def _toolchain_requests(toolchain: Loaded[Toolchain], pythons: Sequence[str]) -> Iterator[LockRequest]:
+    yield from toolchain_lock_requests(toolchain.spec)
+    for python in toolchain.spec.extra_pythons:
+        for request in toolchain_lock_requests(toolchain.spec, [python]):
+            if python in pythons or request.group_in(toolchain):
+                yield request
+
+
+def _target_requests(
+    target: Loaded[Target], toolchains: Sequence[Loaded[Toolchain]], version: str, pythons: Sequence[str]
+) -> Iterator[LockRequest]:
+    """The target's usual lock requests, then those that are asked for or that its lock already has."""
+    yield from target_lock_requests(target, toolchains)
+    for config in _configs(target, toolchains, with_extras=True, asked_version=version):
+        has_version = config.version_is_locked or config.version == version
+        has_python = config.python in (*config.toolchain.spec.pythons, *pythons)
+        if config.version_is_locked and config.python in config.toolchain.spec.pythons:
+            continue
+        for request in config.parts():
+            if (has_version and has_python) or request.group_in(target):
+                yield request
+
+
 def target_lock_requests(
     target: Loaded[Target], toolchains: Iterable[Loaded[Toolchain]]
 ) -> Iterator[LockRequest]:
-    """The lock requests of every build of the target: each toolchain, source, version and Python."""
+    """The lock requests of every usual build of the target: each toolchain, source, version and Python."""
+    for config in _configs(target, toolchains, with_extras=False):
+        yield from config.parts()
+
+
+def _configs(
+    target: Loaded[Target],
+    toolchains: Iterable[Loaded[Toolchain]],
+    *,
+    with_extras: bool,
+    asked_version: str = "",
+) -> Iterator[BuildConfig]:
+    """Every build that the target allows. `with_extras` includes the other versions and the extra Pythons."""
     for toolchain, (name, source) in product(toolchains, target.spec.sources.items()):
-        for version, python in product(source.versions, toolchain.spec.pythons):
+        versions = list(source.all_versions if with_extras else source.versions)
+        if asked_version and asked_version not in versions:  # A local source may have it.
+            versions.append(asked_version)
+        pythons = toolchain.spec.all_pythons if with_extras else toolchain.spec.pythons
+        for version, python in product(versions, pythons):
             plain = BuildConfig(target, toolchain, version=version, python=python, source=name)
             if plain.any_python and python != toolchain.spec.pythons[0]:
                 continue
@@ -64,7 +107,7 @@ def target_lock_requests(
             for switched_on in _feature_sets(plain):
                 config = replace(plain, features=dict.fromkeys(switched_on, True))
                 if not config.unmet_need():
-                    yield from config.parts()
+                    yield config
 
 
 def _feature_sets(config: BuildConfig) -> list[list[str]]:

@@ -207,11 +207,15 @@ def _input_facts(
     return {
         "components": [component.folder for component in components],
         "installed": config.installed_tools,
-        "sources": [(file.digest, file.into, file.subdir, file.take, file.unpack) for file in sources],
+        "sources": [_source_facts(file) for file in sources],
         "listed": _listing_facts(config),
         "sbom": [_sbom_facts(entry) for entry in (*sources, *tools)],
         "files": hash_fingerprints(config.target.recipe_fingerprints, config.builds_on_windows),
     }
+
+
+def _source_facts(file: Download) -> tuple[object, ...]:
+    return file.digest, file.into, file.subdir, file.take, file.unpack, *file.exclude
 
 
 def _listing_facts(config: BuildConfig) -> tuple[object, ...] | None:
@@ -260,10 +264,13 @@ def _sources(config: BuildConfig) -> Iterator[Download]:
     entries = config.source_part().locked_in(config.target).inputs
     # The lock has the declared files first. Any further entries come from the source's dependency list.
     files = [with_locked(download, entry) for download, entry in zip(declared, entries, strict=False)]
-    if config.own_code:
-        main = Download.model_construct(name="")  # Nothing to download: `local_source` fills this in below.
-    else:
+    if config.version_is_locked and not config.own_code:
         main, *files = files
+    elif config.version in source.pinned.versions and not config.own_code:
+        main = source.pinned.versions[config.version].as_pinned()
+    else:
+        main = Download.model_construct(name="")  # Nothing to download: `local_source` fills this in below.
+    files += [file.as_pinned() for file in source.pinned.files]
     main = main.model_copy(update={"into": main.into or "src"})
     yield with_locked(main, config.local_source.entry) if config.local_source else main
     yield from (file for file in files if evaluate(file.when, config.context))

@@ -106,7 +106,7 @@ def _lacks(toolchain: Toolchain, asked: Combination) -> str | None:
         if not offered or _family(product, offered)[: len(family)] != family:
             return f"it has no {title} {wanted}"
     python = parse_python(asked.python)[:2] if asked.python else ()
-    if not any(numbers(offered)[: len(python)] == python for offered in toolchain.pythons):
+    if not any(numbers(offered)[: len(python)] == python for offered in toolchain.all_pythons):
         return f"it has no Python {asked.python}"
     return None
 

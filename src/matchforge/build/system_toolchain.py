@@ -69,7 +69,7 @@ def _detected(spec: Toolchain) -> Toolchain:
         elif component.installed or component.conda or component.files or component.redist:
             components[name] = component
     python = "{}.{}".format(*sys.version_info)
-    facts |= {"os": HOST_OS, "compiler": compiler, "pythons": (python,)}
+    facts |= {"os": HOST_OS, "compiler": compiler, "pythons": (python,), "extra_pythons": ()}
     return spec.model_copy(update={**facts, "components": components})
 
 

@@ -65,9 +65,9 @@ def choose_contents(
             )
     series = [Version(python).series for python in pythons]
     for python in series:
-        if python not in spec.pythons:
+        if python not in spec.all_pythons:
             raise IncompatibleError(
-                f"{toolchain.name} has no Python {python}.", f"Choose from {', '.join(spec.pythons)}."
+                f"{toolchain.name} has no Python {python}.", f"Choose from {', '.join(spec.all_pythons)}."
             )
     if uses is None:  # 7-Zip comes with what needs it, and GNU patch only on request.
         uses = [name for name in optional if name not in (SEVEN_ZIP, "patch")]

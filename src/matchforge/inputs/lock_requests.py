@@ -29,10 +29,12 @@ class LockRequest:
     listed_in: Input | None = None  # where `lock` reads that list, if it does
     redist: RedistRelease | None = None
     was: "LockRequest | None" = None  # an earlier form of this request, whose locks stay valid
+    wheel: str = ""  # a requirement for one wheel, without its dependencies
+    lock_flags: str = ""  # what `lock` must be given to lock it, if it does so only on request
 
     @property
     def empty(self) -> bool:
-        return not (self.conda or self.wheels or self.files or self.redist)
+        return not (self.conda or self.wheels or self.files or self.redist or self.wheel)
 
     @cached_property
     def digest(self) -> str:
@@ -44,7 +46,7 @@ class LockRequest:
         if self.listed_in and self.listed_in not in self.files:
             separate_copy = self.listed_in.filename
         asked = {
-            "os": self.os if self.conda or self.wheels else "",
+            "os": self.os if self.conda or self.wheels or self.wheel else "",
             "python": self.python,
             "conda": self.conda,
             "wheels": self.wheels,
@@ -52,6 +54,7 @@ class LockRequest:
             "list": self.dependency_list.file if self.dependency_list else None,
             "copy": separate_copy,
             "redist": self.redist,
+            "wheel": self.wheel,
         }
         return hash_data({key: value for key, value in asked.items() if value})[:16]
 
@@ -67,6 +70,13 @@ class LockRequest:
         group = self.group_in(loaded)
         if group:
             return group
+        if loaded.draft:
+            return Group(spec=self.digest, inputs=tuple(entry.as_pinned() for entry in self.files))
+        if self.lock_flags:
+            raise UsageError(
+                f"The lock of {loaded.kind} {loaded.name} does not have '{self.name}' yet.",
+                f"Run `matchforge lock {self.lock_flags}`, and review the change.",
+            )
         flag = "" if loaded.kind == "executor" else f" --{loaded.kind} {loaded.name}"
         raise UsageError(
             f"The lock of {loaded.kind} {loaded.name} is stale: it does not have '{self.name}' as "
@@ -79,6 +89,8 @@ def component_request(name: str, component: Component, context: Context) -> Lock
     """Return the lock request of a toolchain component."""
     files = tuple(download.identity() for download in component.files)
     request = LockRequest(name, os=context["host"], conda=expand(component.conda, context), files=files)
+    if component.wheel:
+        request = replace(request, wheel=render(component.wheel.requirement, context))
     redist = component.redist
     if not redist:
         return request
@@ -113,7 +125,7 @@ def files_request(name: str, files: Sequence[Download]) -> LockRequest:
 
 def source_request(name: str, source: Source, version: str) -> LockRequest:
     """Return the lock request for one version of a target's source."""
-    main = source.versions[version]
+    main = source.versions.get(version)
     earlier = None
     if isinstance(main, Download) and main.was:
         old_entry = {version: Download(**dict(main.was))}
@@ -124,9 +136,8 @@ def source_request(name: str, source: Source, version: str) -> LockRequest:
     if listing and isinstance(main, Download):
         copy = main if listing.lock_from is None else listing.lock_from.get(version)
         listed_in = copy.identity() if copy else None
-    return LockRequest(
-        f"source {name} {version}", files=files, dependency_list=listing, listed_in=listed_in, was=earlier
-    )
+    title = f"source {name} {version if main else 'files'}"
+    return LockRequest(title, files=files, dependency_list=listing, listed_in=listed_in, was=earlier)
 
 
 def wheels_request(purpose: str, requirements: Sequence[str], os: str, python: str) -> LockRequest:

@@ -8,7 +8,7 @@ from typing import Any
 
 from matchforge.archives.unpack import unpack
 from matchforge.errors import UsageError
-from matchforge.inputs import conda, nvidia
+from matchforge.inputs import conda, nvidia, pypi
 from matchforge.inputs.fetch import download_and_hash, fetch, fetch_wheels, supplied_path
 from matchforge.inputs.lock_requests import LockRequest
 from matchforge.spec.document import Document, read_bytes
@@ -71,6 +71,8 @@ def _resolve(request: LockRequest) -> tuple[Input, ...]:
         entries += nvidia.archives(request.redist, load_settings())
     if request.conda:
         entries += conda.solve(request.conda, request.os)
+    if request.wheel:
+        entries.append(_pinned(pypi.choose_wheel(request.wheel, request.os, load_settings())))
     if request.wheels:
         for wheel, path in fetch_wheels(request.wheels, request.os, request.python).items():
             entries.append(_pinned(wheel).model_copy(update={"size": path.stat().st_size}))
@@ -81,15 +83,7 @@ def _pinned(entry: Input) -> Input:
     """Return the entry as a lock stores it, downloading the file if its hash is not known."""
     if not entry.digest and (not entry.supplied or _newly_supplied(entry)):
         entry = download_and_hash(entry)
-    return entry.model_copy(update={"pin": entry.pin or _pin_kind(entry), "also": ()})
-
-
-def _pin_kind(entry: Input) -> str:
-    if entry.git:
-        return "commit"
-    if entry.supplied:
-        return "supplied"
-    return "sha256" if entry.sha256 else "sha1"
+    return entry.as_pinned().model_copy(update={"also": ()})
 
 
 def _newly_supplied(entry: Input) -> bool:

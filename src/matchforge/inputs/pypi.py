@@ -8,9 +8,10 @@ from urllib.parse import urldefrag
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
 
+from matchforge.errors import IncompatibleError
 from matchforge.inputs import http
 from matchforge.inputs.mirrors import package_indexes
-from matchforge.inputs.resolver import Download, Link, resolve
+from matchforge.inputs.resolver import ANY_PYTHON, Download, Link, best_wheels, parse_requirement, resolve
 from matchforge.spec.lock import Input
 from matchforge.spec.settings import Settings
 
@@ -56,15 +57,30 @@ def choose_wheels(
 
     `get` downloads an entry, and returns it with its hash, and its file.
     """
+    return resolve(requirements, os, python, lambda project: _links_of(project, settings), get)
 
-    def links_of(project: str) -> list[Link]:
-        """Use the first index that has it, so that a public project cannot replace a private one."""
-        for links in _pages(project, settings):
-            if links:
-                return links
-        return []
 
-    return resolve(requirements, os, python, links_of, get)
+def choose_wheel(requirement: str, os: str, settings: Settings) -> Input:
+    """Return the newest wheel for one requirement, without its dependencies. It must serve any Python."""
+    wanted = parse_requirement(requirement)
+    name = canonicalize_name(wanted.name)
+    links = _links_of(name, settings)
+    wheels = best_wheels(name, wanted.specifier, links, os, ANY_PYTHON)
+    if wheels:
+        return wheels[0]
+    versions = [wheel.version for wheel in reversed(best_wheels(name, SpecifierSet(), links, os, ANY_PYTHON))]
+    raise IncompatibleError(
+        f"The package index has no wheel of {requirement} for {os.title()}.",
+        f"Choose from {', '.join(versions)}." if versions else "Check the name, and pip's index.",
+    )
+
+
+def _links_of(project: str, settings: Settings) -> list[Link]:
+    """Use the first index that has it, so that a public project cannot replace a private one."""
+    for links in _pages(project, settings):
+        if links:
+            return links
+    return []
 
 
 def has_release(project: str, specifier: SpecifierSet, settings: Settings) -> bool:

@@ -4,10 +4,11 @@ pip itself cannot do it, as it evaluates environment markers for the machine tha
 """
 
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from email.message import Message
 from email.parser import BytesHeaderParser
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -23,6 +24,7 @@ from matchforge.errors import IncompatibleError, OperationError, UsageError
 from matchforge.spec.lock import Input
 
 NEWEST_GLIBC_MINOR = 28  # Build-time wheels must load wherever the toolchains do.
+ANY_PYTHON = "3.12"  # for choosing a wheel that serves every version, as NVIDIA's do
 _MAX_ROUNDS = 2000
 
 Download = Callable[[Input], tuple[Input, Path]]  # returns the entry with its hash, and its file
@@ -61,8 +63,6 @@ class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, str]):
         self._python = python
         self._links_of = links_of
         self._get = get
-        # The better a tag fits, the higher its rank.
-        self._ranks = {tag: -rank for rank, tag in enumerate(_supported_tags(os, python))}
         self._downloaded: dict[Input, tuple[Input, Message]] = {}
 
     def identify(self, requirement_or_candidate: Requirement | _Candidate) -> str:
@@ -95,7 +95,8 @@ class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, str]):
             asked += requirements.get(name, ())
         specifier = SpecifierSet(",".join(str(requirement.specifier) for requirement in asked))
         refused = set(incompatibilities[identifier])
-        candidates = [_Candidate(entry, extras) for entry in self._wheels(name, specifier)]
+        wheels = best_wheels(name, specifier, self._links_of(name), self._os, self._python)
+        candidates = [_Candidate(entry, extras) for entry in wheels]
 
         def usable_candidates() -> Iterator[_Candidate]:
             """Filter lazily, as a wheel is downloaded to read its metadata."""
@@ -129,32 +130,32 @@ class _Provider(resolvelib.AbstractProvider[Requirement, _Candidate, str]):
         _, metadata = self.download(entry)
         return allows_python(metadata.get("Requires-Python", ""), self._python)
 
-    def _wheels(self, name: str, specifier: SpecifierSet) -> list[Input]:
-        """The best wheel of each version, newest first."""
-        is_pinned = any(
-            clause.operator in ("==", "===") and "*" not in clause.version for clause in specifier
-        )
-        best: dict[Version, tuple[tuple[object, ...], Link]] = {}
-        for link in self._links_of(name):
-            try:
-                _, version, build, wheel_tags = parse_wheel_filename(link.filename)
-            except InvalidWheelFilename:
-                continue
-            ranks = [self._ranks[tag] for tag in wheel_tags if tag in self._ranks]
-            if not ranks:
-                continue
-            if link.yanked and not is_pinned:  # As in pip, only an exact pin selects a yanked file.
-                continue
-            if not allows_python(link.requires_python, self._python):
-                continue
-            sort_key = (not link.yanked, max(ranks), build)
-            if version not in best or sort_key > best[version][0]:
-                best[version] = sort_key, link
-        links = {version: best[version][1] for version in sorted(specifier.filter(best), reverse=True)}
-        return [
-            Input(name=name, version=str(version), pypi=link.filename, sha256=link.sha256)
-            for version, link in links.items()
-        ]
+
+def best_wheels(name: str, specifier: SpecifierSet, links: list[Link], os: str, python: str) -> list[Input]:
+    """The best wheel of each version in the range, newest first."""
+    ranks_by_tag = _tag_ranks(os, python)
+    is_pinned = any(clause.operator in ("==", "===") and "*" not in clause.version for clause in specifier)
+    best: dict[Version, tuple[tuple[object, ...], Link]] = {}
+    for link in links:
+        try:
+            _, version, build, wheel_tags = parse_wheel_filename(link.filename)
+        except InvalidWheelFilename:
+            continue
+        ranks = [ranks_by_tag[tag] for tag in wheel_tags if tag in ranks_by_tag]
+        if not ranks:
+            continue
+        if link.yanked and not is_pinned:  # As in pip, only an exact pin selects a yanked file.
+            continue
+        if not allows_python(link.requires_python, python):
+            continue
+        sort_key = (not link.yanked, max(ranks), build)
+        if version not in best or sort_key > best[version][0]:
+            best[version] = sort_key, link
+    chosen = {version: best[version][1] for version in sorted(specifier.filter(best), reverse=True)}
+    return [
+        Input(name=name, version=str(version), pypi=link.filename, sha256=link.sha256)
+        for version, link in chosen.items()
+    ]
 
 
 def resolve(
@@ -190,15 +191,20 @@ def applicable(texts: Iterable[str], os: str, python: str, extras: Iterable[str]
     environments = [_markers(os, python) | {"extra": extra} for extra in ("", *extras)]
     found = []
     for text in texts:
-        try:
-            requirement = Requirement(text)
-        except InvalidRequirement:
-            raise UsageError(
-                f"'{text}' is not a Python requirement.", "Write it as for pip: numpy>=1.26"
-            ) from None
+        requirement = parse_requirement(text)
         if not requirement.marker or any(map(requirement.marker.evaluate, environments)):
             found.append(requirement)
     return found
+
+
+def parse_requirement(text: str) -> Requirement:
+    """Parse a requirement that a user wrote."""
+    try:
+        return Requirement(text)
+    except InvalidRequirement:
+        raise UsageError(
+            f"'{text}' is not a Python requirement.", "Write it as for pip: numpy>=1.26"
+        ) from None
 
 
 def allows_python(requires_python: str, python: str) -> bool:
@@ -234,16 +240,18 @@ def linux_platforms(glibc_minor: int) -> list[str]:
     return [*platforms, "manylinux2014_x86_64", "manylinux2010_x86_64", "manylinux1_x86_64"]
 
 
-def _supported_tags(os: str, python: str) -> Sequence[tags.Tag]:
-    """The wheel tags that this OS and Python accept, best first."""
+@cache
+def _tag_ranks(os: str, python: str) -> dict[tags.Tag, int]:
+    """The wheel tags that this OS and Python accept. The better a tag fits, the higher its rank."""
     version = tuple(int(number) for number in python.split("."))
     platforms = linux_platforms(NEWEST_GLIBC_MINOR) if os == "linux" else ["win_amd64"]
     interpreter = f"cp{python.replace('.', '')}"
     abi = interpreter + ("m" if version < (3, 8) else "")
-    return [
+    best_first = [
         *tags.cpython_tags(version, [abi], platforms),
         *tags.compatible_tags(version, interpreter, platforms),
     ]
+    return {tag: -position for position, tag in enumerate(best_first)}
 
 
 def _markers(os: str, python: str) -> dict[str, str]:

@@ -51,11 +51,11 @@ def fetch_builds(plans: Sequence[BuildPlan], options: Options) -> dict[Input, Pa
 def fetch_toolchain(name: str, python: str, options: Options) -> dict[Input, Path]:
     """Fetch every component of a toolchain, optional ones included, for one Python or for all."""
     toolchain = Resolver().toolchain(name)
-    pythons = toolchain.spec.pythons
+    pythons = toolchain.spec.all_pythons
     if python and python not in pythons:
         raise IncompatibleError(f"{name} has no Python {python}.", f"Choose from {', '.join(pythons)}.")
     with locating_errors(toolchain):
-        versions = [python] if python else pythons
+        versions = [python] if python else toolchain.spec.pythons
         components: list[LockedComponent] = []
         for version in versions:
             components += locked_components(toolchain, version)

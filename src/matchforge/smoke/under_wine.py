@@ -48,7 +48,7 @@ def _locked_python(manifest: Manifest) -> LockedComponent:
     names = [name for name in (manifest.toolchain.name, "windows-cpu") if name in spec_files("toolchain")]
     for toolchain in map(load_toolchain, names):
         version = manifest.python or toolchain.spec.pythons[0]
-        if toolchain.spec.runs_on == "windows" and version in toolchain.spec.pythons:
+        if toolchain.spec.runs_on == "windows" and version in toolchain.spec.all_pythons:
             for component in locked_components(toolchain, version, ()):
                 if component.name == PYTHON:
                     return component

@@ -41,7 +41,7 @@ def _possible_values(loaded: Loaded[Any]) -> dict[str, Collection[str]]:
     if isinstance(loaded.spec, Target):
         sources = loaded.spec.sources
         possible["source"] = list(sources)
-        possible["version"] = [version for source in sources.values() for version in source.versions]
+        possible["version"] = [version for source in sources.values() for version in source.all_versions]
     return possible
 
 

@@ -48,6 +48,7 @@ class Loaded(Generic[S]):
     document: Document
     paths: tuple[Path, ...]  # from the base that it extends to its own file
     layers: tuple[Layer, ...] = ()  # those files, with a target's overlays
+    draft: str = ""  # the text of a toolchain that is derived, and not yet written or locked
     _with_overlays: dict[tuple[str, ...], S] = field(default_factory=dict, repr=False)
 
     def with_overlays(self, active: tuple[str, ...]) -> S:

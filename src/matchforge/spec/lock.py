@@ -68,6 +68,17 @@ class Input(OpenModel):
         """Its key in the cache. None for a supplied file that has not been hashed yet."""
         return self.commit or self.sha256 or self.sha1
 
+    def as_pinned(self) -> Self:
+        """A copy whose `pin` says how it is pinned."""
+        if self.pin:
+            return self
+        pin = "sha256" if self.sha256 else "sha1"
+        if self.git:
+            pin = "commit"
+        elif self.supplied:
+            pin = "supplied"
+        return self.model_copy(update={"pin": pin})
+
     def identity(self) -> "Input":
         """A copy with only the fields of `Input`, without those that a subclass adds."""
         return Input.model_construct(**{key: getattr(self, key) for key in Input.model_fields})

@@ -50,6 +50,20 @@ class LocalSource(Model):
     folder: str = Field(description="Your own code, relative to target.yaml. It is hashed on each build.")
 
 
+class Pinned(Model):
+    """Inputs that have their own hash or commit. They need no lock entry, so adding one makes no lock stale."""
+
+    versions: dict[Dotted, Download] = {}
+    files: tuple[Download, ...] = Field((), description="Further inputs, for any version of the source.")
+
+    @model_validator(mode="after")
+    def _have_hashes(self) -> Self:
+        for entry in (*self.versions.values(), *self.files):
+            if not entry.digest:
+                raise ValueError(f"{entry.filename} needs a `sha256` or a `commit` to be under `pinned`")
+        return self
+
+
 class Source(Model):
     """One origin of the target's code, with its versions, extra files and patches."""
 
@@ -60,10 +74,15 @@ class Source(Model):
     files: tuple[Download, ...] = Field((), description="Further inputs.")
     dependency_list: DependencyList | None = None
     patches: tuple[Patch, ...] = ()
+    pinned: Pinned = Pinned()
+
+    @property
+    def all_versions(self) -> dict[str, Download | LocalSource]:
+        return {**self.pinned.versions, **self.versions}
 
     def downloads(self, version: str) -> tuple[Download, ...]:
-        """The inputs to lock for a version, the main one first."""
-        main = self.versions[version]
+        """The inputs to lock for a version. The main one comes first, if it is to be locked."""
+        main = self.versions.get(version)
         return (main, *self.files) if isinstance(main, Download) else self.files
 
 

@@ -24,6 +24,9 @@ class Download(Input):
         (),
         description="Patterns, each of which must match. Only these files, and these directories' contents.",
     )
+    exclude: tuple[RelativePath, ...] = Field(
+        (), description="Patterns of the archive's members to leave out, from its top."
+    )
     unpack: bool = Field(True, description="False copies the file as it is.")
     was: Input | None = Field(
         None, description="The entry that this replaces. A lock that has it stays valid."
@@ -61,6 +64,13 @@ class Redist(Model):
     release: Text
     packages: Items = Field(min_length=1)
     wheels: RedistWheels | None = None
+
+
+class ComponentWheel(Model):
+    """One wheel that `lock` chooses from the package index. Its dependencies are left out."""
+
+    requirement: Text = Field(description="As for pip, such as `nvidia-cudnn-cu12==9.1.*`.")
+    subdir: RelativePath = Field("", description="Take only this directory of the wheel.")
 
 
 class License(Model):
@@ -104,6 +114,7 @@ class Component(Model):
     conda: Items = Field((), description="conda-forge packages, solved together.")
     files: tuple[Download, ...] = ()
     redist: Redist | None = None
+    wheel: ComponentWheel | None = None
     visual_studio: VisualStudio | None = Field(None, description="Marks the compiler that `msvc` names.")
     installed: str | None = Field(None, description="A directory that already holds it. Nothing is locked.")
     write: dict[RelativePath, str] = Field({}, description="Small text files to add, by name.")
@@ -135,7 +146,12 @@ class Toolchain(Model):
     tensorrt: Dotted | None = None
     arch: str = Field("", description="The default GPU architectures, as for --arch.")
     pythons: tuple[Dotted, ...] = Field(min_length=1, description="The first is the fallback default.")
+    extra_pythons: tuple[Dotted, ...] = Field((), description="Locked and installed only on request.")
     components: dict[Name, Component] = {}
+
+    @property
+    def all_pythons(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.pythons, *self.extra_pythons)))
 
     @property
     def runs_on(self) -> str:

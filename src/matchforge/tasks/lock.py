@@ -5,16 +5,17 @@ from matchforge.tasks._command import Reply, command
 
 @command(
     help={
-        "target": "Lock only this target.",
+        "target": "Lock only this target. NAME==VERSION adds what one of its pinned versions needs.",
         "toolchain": "Lock only this toolchain.",
         "refresh": "Update locked inputs to the newest versions that the spec allows.",
+        "python": "Add these of the toolchains' extra Pythons, such as 3.9,3.14.",
     }
 )
-def lock(target: str = "", toolchain: str = "", refresh: bool = False) -> Reply:
+def lock(target: str = "", toolchain: str = "", refresh: bool = False, python: str = "") -> Reply:
     """Pin every input that the specs ask for."""
     from matchforge.build.lock import update_locks
 
-    updates = update_locks(target, toolchain, refresh=refresh)
+    updates = update_locks(target, toolchain, refresh=refresh, python=python)
     changes = {path: lines for path, lines in updates.items() if lines}
     report = []
     for path, lines in changes.items():

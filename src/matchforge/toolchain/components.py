@@ -42,7 +42,8 @@ class LockedComponent:
         layout = [(file.into, file.subdir, file.unpack) for file in self.files]
         studio = spec.visual_studio.model_dump(include={"add", "sdk"}) if spec.visual_studio else None
         taken = [file.take for file in self.files if file.take]
-        optional = [taken, spec.write, studio, spec.installed, spec.import_libraries]
+        excluded = [file.exclude for file in self.files if file.exclude]
+        optional = [taken, spec.write, studio, spec.installed, spec.import_libraries, excluded]
         in_use = [value for value in optional if value]
         digest = hash_data([contents, layout, spec.remove, *in_use])
         return f"{self.name}-{digest[:10]}"
@@ -60,7 +61,10 @@ def with_locked(download: Download, entry: Input) -> Download:
 
 def lock_component(owner: Loaded[Any], name: str, component: Component, context: Context) -> LockedComponent:
     """Join one component with its entries in the lock of `owner`."""
-    inputs = component_request(name, component, context).locked_in(owner).inputs
+    request = component_request(name, component, context)
+    if isinstance(owner.spec, Toolchain) and context["python"] not in owner.spec.pythons:
+        request = replace(request, lock_flags=f"--toolchain {owner.name} --python {context['python']}")
+    inputs = request.locked_in(owner).inputs
     # The lock lists the spec's own files first, then the inputs that were resolved for the component.
     files = (with_locked(file, entry) for file, entry in zip(component.files, inputs, strict=False))
     wanted = tuple(file for file in files if evaluate(file.when, context))
@@ -71,7 +75,7 @@ def lock_component(owner: Loaded[Any], name: str, component: Component, context:
         )
     resolved = inputs[len(component.files) :]
 
-    subdir = ""
+    subdir = component.wheel.subdir if component.wheel else ""
     wheels = component.redist.wheels if component.redist else None
     if wheels and any(entry.pypi for entry in resolved):
         subdir = wheels.subdir
@@ -161,9 +165,9 @@ def _locked_files(toolchain: Loaded[Toolchain], name: str, files: Sequence[Downl
     return tuple(with_locked(file, entry) for file, entry in zip(files, entries, strict=True))
 
 
-def toolchain_lock_requests(toolchain: Toolchain) -> Iterator[LockRequest]:
-    """Yield a lock request for everything that the toolchain downloads, for each of its Pythons."""
-    for python in toolchain.pythons:
+def toolchain_lock_requests(toolchain: Toolchain, pythons: Sequence[str] = ()) -> Iterator[LockRequest]:
+    """Yield a lock request for all that the toolchain downloads, for these Pythons or else its `pythons`."""
+    for python in pythons or toolchain.pythons:
         context = toolchain_context(toolchain, python)
         for name, component in toolchain.components.items():
             if not evaluate(component.when, context):

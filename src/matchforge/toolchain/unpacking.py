@@ -27,7 +27,7 @@ def unpack_download(download: Download, source: Path, dest: Path, seven_zip: Pat
     """Unpack `source` into `dest`, keeping what the download's `subdir` and `take` select."""
     is_msi = source.suffix.lower() == ".msi"
     if not (is_msi or needs_seven_zip(source) or download.take):
-        unpack(source, dest, download.subdir)
+        unpack(source, dest, download.subdir, exclude=download.exclude)
         return
     scratch = dest / f".{os.urandom(4).hex()}"
     scratch.mkdir(parents=True)
@@ -40,7 +40,7 @@ def unpack_download(download: Download, source: Path, dest: Path, seven_zip: Pat
             wanted = [os.path.normpath(pattern) for pattern in patterns if pattern]
             process.capture([seven_zip, "x", "-y", "-bd", f"-o{scratch}", "--", source, *wanted])
         else:
-            unpack(source, scratch)
+            unpack(source, scratch, exclude=download.exclude)
         _move_matches(patterns, scratch, dest, source)
     finally:
         remove(scratch)
