@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from matchforge.audit.summary import AuditSummary
 from matchforge.build.request import Options, Request, default_msvc
@@ -25,6 +26,9 @@ from matchforge.errors import (
 from matchforge.smoke.record import SmokeRecord
 from matchforge.spec.machine import Machine
 from matchforge.store.destinations import Publication
+
+if TYPE_CHECKING:
+    from matchforge.release.fleet import FleetPlan
 
 # The functions import the rest when they are called, so that `pull` never loads what only `build` needs.
 
@@ -45,6 +49,7 @@ __all__ = [
     "audit",
     "build",
     "check",
+    "fleet",
     "publish",
     "pull",
     "smoke",
@@ -61,7 +66,10 @@ def build(
     arch: str = "",
     source: StrPath = "",
     features: Sequence[str] = (),
+    cuda: str = "",
+    cudnn: str = "",
     tensorrt: StrPath = "",
+    machine: Machine | StrPath = "",
     build_number: int | None = None,
     msvc: StrPath = "",
     store: StrPath = "",
@@ -84,6 +92,8 @@ def build(
         tensorrt=str(tensorrt),
         build_number=build_number,
         msvc=str(msvc) or default_msvc(),
+        cuda=cuda,
+        cudnn=cudnn,
     )
     options = Options(
         out=str(out),
@@ -94,7 +104,20 @@ def build(
         require_gpu=require_gpu,
         bundle=str(bundle),
     )
+    if machine:
+        request = request_for_machine(request, options, machine)
     return build_request(request, options, str(store))
+
+
+def request_for_machine(request: Request, options: Options, machine: Machine | StrPath) -> Request:
+    """Fill in what a request leaves open, so that its build fits a machine."""
+    from matchforge.build.for_machine import fit_request
+    from matchforge.build.resolver import Resolver
+
+    if not isinstance(machine, Machine):
+        machine = Machine.read(Path(machine))
+    resolver = Resolver(bundle=options.bundle, offline=options.offline, executor=options.executor)
+    return fit_request(request, machine, resolver)
 
 
 def build_request(request: Request, options: Options, store: str = "") -> BuildResult:
@@ -111,6 +134,20 @@ def build_request(request: Request, options: Options, store: str = "") -> BuildR
     result = MatrixRunner(options, store).run_one(MatrixEntry(request, plan))
     assert result.outcome
     return result.outcome
+
+
+def fleet(target: str, *, machines: StrPath, store: StrPath = "", write: str = "") -> "FleetPlan":
+    """Plan the fewest builds that serve the machine files in a directory. `write` names a pipeline for them."""
+    from matchforge.release.fleet import plan_fleet, read_machines
+    from matchforge.release.fleet_output import write_pipeline
+    from matchforge.store.catalogue import read_catalogue
+    from matchforge.store.open import open_store
+
+    releases = read_catalogue(open_store(str(store)), must_exist=False).releases if store else ()
+    plan = plan_fleet(target, read_machines(Path(machines)), releases)
+    if write:
+        write_pipeline(plan, write, str(store))
+    return plan
 
 
 @dataclass(frozen=True)
@@ -225,8 +262,7 @@ def pull(
     interpreter: StrPath = "",
 ) -> PullResult:
     """Download into `dest`, or `install`, the published build that fits a machine. Raises if none does."""
-    from matchforge.client.pull import pick
-    from matchforge.machine.detect import detect_machine
+    from matchforge.client.pull import pick, this_machine
     from matchforge.store.open import open_store
     from matchforge.store.select import Query, ReleaseSpecifier
 
@@ -243,9 +279,9 @@ def pull(
 
     python = Path(interpreter) if interpreter else None
     if not isinstance(machine, Machine):
-        machine = Machine.read(Path(machine)) if machine else detect_machine(python)
+        machine = Machine.read(Path(machine)) if machine else this_machine(python)
     features = " ".join(_listed(require)).lower().replace(",", " ").split()
-    query = Query(wanted, tuple(features), "sdk" if sdk else "wheel", cpu)
+    query = Query(wanted, tuple(features), "sdk" if sdk else "wheel", cpu, runtime)
     found = pick(open_store(str(store)), machine, query)
     if install:
         return PullResult(found.release, found.file, found.rejected, smoke=found.install(python))

@@ -29,6 +29,8 @@ def describe_plan(plan: BuildPlan) -> tuple[dict[str, object], str]:
         *(f"# env {name}={value}" for name, value in environment.variables.items()),
         *(f"# path {directory}" for directory in environment.path),
     ]
+    if plan.config.toolchain.draft:
+        lines.append(f"# {label.toolchain.name} is not locked yet: locking adds inputs, and changes the key")
     if label.toolchain.msvc:
         lines.append(f"# {describe_msvc(plan)}")
     vcvars = _vcvars(plan)
@@ -41,6 +43,7 @@ def describe_plan(plan: BuildPlan) -> tuple[dict[str, object], str]:
         "key": label.key,
         "source": label.source,
         "toolchain": label.toolchain.name,
+        "new_toolchain": plan.config.toolchain.draft or None,
         "inputs": [_without_credentials(entry) for entry in plan.inputs],
         "environment": dict(environment.variables),
         "path": environment.path,

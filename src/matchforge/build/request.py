@@ -14,9 +14,11 @@ class Request:
     arch: str = ""
     source: str = ""  # NAME, PATH or NAME=PATH
     features: tuple[str, ...] = ()  # NAME, or NAME=on, or NAME=off
-    tensorrt: str = ""  # a directory or archive in place of the locked one
+    tensorrt: str = ""  # a version, or a directory or archive in place of the locked one
     build_number: int | None = None
     msvc: str = ""  # locked, installed or a directory
+    cuda: str = ""
+    cudnn: str = ""
 
 
 @dataclass(frozen=True)

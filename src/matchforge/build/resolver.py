@@ -5,33 +5,35 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Literal
 
 from matchforge.build.config import BuildConfig, LocalInput, expression_context, own_code, spec_for
 from matchforge.build.executors import runs_on_host
 from matchforge.build.find_msvc import choose_msvc
 from matchforge.build.installed_tools import hash_installed_tools
+from matchforge.build.local_inputs import is_tensorrt_path, local_input, tensorrt_version, with_own_tensorrt
 from matchforge.build.request import Request
 from matchforge.build.selector import Candidate, select_toolchains
 from matchforge.build.system_toolchain import open_toolchain
 from matchforge.compat.check import ensure
 from matchforge.compat.combination import Combination
 from matchforge.errors import IncompatibleError, PrerequisiteError, UsageError, did_you_mean
-from matchforge.files import hash_file
 from matchforge.inputs.bundle import available_offline
+from matchforge.inputs.resolver import allows_python
 from matchforge.machine.detect import detect_machine, require_working_driver
 from matchforge.paths import HOST_OS, user_path
-from matchforge.source_tree import hash_tree
 from matchforge.spec.lint import impossible_comparisons
 from matchforge.spec.load import Loaded, load_target, load_toolchain, locating_errors
 from matchforge.spec.lock import Input
 from matchforge.spec.machine import Machine
 from matchforge.spec.model import NAME_PATTERN
 from matchforge.spec.names import spec_files
-from matchforge.spec.target import Target
-from matchforge.spec.template import Context, evaluate, expand
+from matchforge.spec.target import Source, Target
+from matchforge.spec.template import Context, evaluate, expand, render
 from matchforge.spec.toolchain import Toolchain
-from matchforge.versions import dotted, parse_arch, parse_python, split_target
+from matchforge.toolchain.stack import Stack, derive_toolchain, save_toolchain
+from matchforge.versions import dotted, numbers, parse_arch, parse_python, split_target
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +43,18 @@ _SWITCHES = {"": True, "on": True, "true": True, "1": True, "off": False, "false
 class Resolver:
     """Resolves requests. It reads each spec and detects the machine once, however many it is given."""
 
-    def __init__(self, *, bundle: str = "", offline: bool = False, executor: str = "host") -> None:
+    def __init__(
+        self,
+        *,
+        bundle: str = "",
+        offline: bool = False,
+        executor: str = "host",
+        new_toolchains: Literal["write", "plan", "refuse"] = "write",
+    ) -> None:
+        """`new_toolchains` says what to do with a stack that no toolchain has yet."""
+        self._new_toolchains = "refuse" if offline and new_toolchains == "write" else new_toolchains
+        self._local_input = cache(local_input)  # Comparing toolchains must not hash it for each.
+        self._tensorrt_version = cache(tensorrt_version)
         self._bundle = bundle
         self._offline = offline
         self.executor = executor
@@ -54,9 +67,13 @@ class Resolver:
 
         With `arch_is_optional`, a build that does not use CUDA ignores the request's architectures.
         """
+        request = self.with_stack_toolchain(request)
         toolchain = self.toolchain(request.toolchain) if request.toolchain else self._best_toolchain(request)
-        config = self._configure(request, toolchain, arch_is_optional)
+        config = self.configure(request, toolchain, arch_is_optional)
         ensure(config.versions)
+        if toolchain.draft:  # Saved only now, so that a refused build writes nothing.
+            toolchain = self.saved_toolchain(toolchain.name)
+            config = self.configure(request, toolchain, arch_is_optional)
         for warning in _warnings(config, request):
             if warning not in self._warned:
                 self._warned.add(warning)
@@ -67,6 +84,45 @@ class Resolver:
             config = replace(config, msvc=msvc, installed_tools=hash_installed_tools(config))
             return replace(config, depends_on_machine=self._depends_on_machine(config, request))
 
+    def with_stack_toolchain(self, request: Request) -> Request:
+        """Replace the request's CUDA, cuDNN and TensorRT versions with a toolchain that has them."""
+        tensorrt = "" if is_tensorrt_path(request.tensorrt) else request.tensorrt
+        stack = Stack.parse(request.cuda, request.cudnn, tensorrt)
+        if not stack:
+            return request
+        toolchain = derive_toolchain(stack, request.toolchain, "" if request.toolchain else self.system)
+        self._toolchains.setdefault(toolchain.name, toolchain)
+        request = replace(request, toolchain=toolchain.name, cuda="", cudnn="")
+        if not tensorrt:
+            return request
+        has_feature = (
+            request.target and "tensorrt" in self.target(split_target(request.target)[0]).spec.features
+        )
+        features = ("tensorrt", *request.features) if has_feature else request.features
+        return replace(request, tensorrt="", features=features)
+
+    def saved_toolchain(self, name: str) -> Loaded[Toolchain]:
+        """Load a toolchain by name. A draft is first locked and written, unless it is only to be planned."""
+        toolchain = self.toolchain(name)
+        if not toolchain.draft or self._new_toolchains == "plan":
+            return toolchain
+        if self._new_toolchains == "refuse":
+            raise UsageError(
+                f"This stack needs a new toolchain, {name}, which is not locked yet.",
+                "Where there is a network, run `matchforge lock` for a pipeline, or else `matchforge fetch` with "
+                "these flags. Commit the files that it writes.",
+            )
+        self._toolchains[name] = save_toolchain(toolchain)
+        return self._toolchains[name]
+
+    @property
+    def system(self) -> str:
+        """The OS to build for, if no toolchain says."""
+        system = "windows" if self.executor == "wine" else HOST_OS
+        if system not in ("linux", "windows"):
+            raise PrerequisiteError(f"matchforge cannot build on {system}.", "Use Linux or Windows.")
+        return system
+
     def candidates(
         self, request: Request, versions: Combination, machine: Machine | None = None
     ) -> list[Candidate]:
@@ -74,9 +130,9 @@ class Resolver:
 
         def configure(toolchain: Loaded[Toolchain]) -> BuildConfig | None:
             has_spec = split_target(request.target)[0] in spec_files("target")
-            return self._configure(request, toolchain, arch_is_optional=True) if has_spec else None
+            return self.configure(request, toolchain, arch_is_optional=True) if has_spec else None
 
-        return select_toolchains(self._locked_toolchains, configure, versions, machine)
+        return select_toolchains(self.locked_toolchains, configure, versions, machine)
 
     def target(self, name: str) -> Loaded[Target]:
         """Load a target by name, once."""
@@ -99,7 +155,8 @@ class Resolver:
         return available_offline(self._bundle, self._offline)
 
     @cached_property
-    def _locked_toolchains(self) -> list[Loaded[Toolchain]]:
+    def locked_toolchains(self) -> list[Loaded[Toolchain]]:
+        """Every toolchain that is not detected from this machine."""
         toolchains = []
         for name in spec_files("toolchain"):
             try:
@@ -113,9 +170,7 @@ class Resolver:
         self.target(split_target(request.target)[0])  # An unknown target is an error here.
         if not request.arch:
             require_working_driver(self.machine, "name a --toolchain")
-        system = "windows" if self.executor == "wine" else HOST_OS
-        if system not in ("linux", "windows"):
-            raise PrerequisiteError(f"matchforge cannot build on {system}.", "Use Linux or Windows.")
+        system = self.system
         versions = Combination(os=system, arch=self._named_arch(request.arch))
         candidates = self.candidates(request, versions, self.machine)
         native = [candidate for candidate in candidates if _is_native(candidate.toolchain.spec, system)]
@@ -128,10 +183,15 @@ class Resolver:
         reasons = "".join(f"\n  {candidate.toolchain.name}: {candidate.rejection}" for candidate in native)
         raise IncompatibleError(f"No toolchain fits this machine.{reasons}", "Name one with --toolchain.")
 
-    def _configure(
-        self, request: Request, toolchain: Loaded[Toolchain], arch_is_optional: bool
+    def configure(
+        self,
+        request: Request,
+        toolchain: Loaded[Toolchain],
+        arch_is_optional: bool,
+        *,
+        with_arch: bool = True,
     ) -> BuildConfig:
-        """Make each choice in turn: Python, version, source, features, architectures."""
+        """Make each choice in turn: Python, version, source, features and, `with_arch`, architectures."""
         name, version = split_target(request.target)
         target = self.target(name)
         for spec in (target, toolchain):
@@ -139,6 +199,10 @@ class Resolver:
                 raise UsageError(
                     f"'{spec.name}' cannot name a {spec.kind}.", "Use only letters, digits and . _ + -"
                 )
+        tensorrt = None
+        if request.tensorrt:
+            toolchain = with_own_tensorrt(toolchain, self._tensorrt_version(user_path(request.tensorrt)))
+            tensorrt = self._local("tensorrt", request.tensorrt, toolchain)
         with locating_errors(target, toolchain):
             python = _python(request, target, toolchain)
             version = version or _default_version(target, toolchain, python)
@@ -153,26 +217,28 @@ class Resolver:
                     "Leave it out, or choose a CUDA toolchain.",
                 )
             build_number = target.spec.build_number if request.build_number is None else request.build_number
-            tensorrt = _local_input("tensorrt", request.tensorrt, toolchain) if request.tensorrt else None
             config = BuildConfig(
                 target=target,
                 toolchain=toolchain,
                 version=version,
                 python=python,
                 source=source,
-                arch=self._arch(request.arch, toolchain) if uses_cuda else (),
+                arch=self._arch(request.arch, toolchain) if uses_cuda and with_arch else (),
                 features=features,
                 build_number=build_number,
                 local_source=local_source,
                 local_tensorrt=tensorrt,
             )
-            reason = config.unmet_need()
+            reason = config.unmet_need() or _excluded_python(config, request.python)
         if reason:
             raise IncompatibleError(
-                f"{name} {version} cannot be built with {toolchain.name} for Python {python}: {reason}.",
+                f"{name} {version} cannot be built with {toolchain.name} for Python {request.python or python}: {reason}.",
                 "Choose another --toolchain or --python; `matchforge list` shows them.",
             )
         return config
+
+    def _local(self, name: str, path: str, toolchain: Loaded[Toolchain]) -> LocalInput:
+        return self._local_input(name, path, for_windows=toolchain.spec.runs_on == "windows")
 
     def _arch(self, asked: str, toolchain: Loaded[Toolchain]) -> tuple[str, ...]:
         """The GPU architectures to build for: those asked for, else the toolchain's default."""
@@ -201,7 +267,8 @@ class Resolver:
     ) -> tuple[str, LocalInput | None]:
         """The named source, and the local copy that replaces its main input. `asked` is as for --source."""
         sources = target.spec.sources
-        usable = sources_for(target, expression_context(target, toolchain, python, version))
+        context = expression_context(target, toolchain, python, version)
+        usable = sources_for(target, context)
         name, equals, path = asked.partition("=")
         if name not in sources:
             name, path = "", asked
@@ -209,20 +276,24 @@ class Resolver:
             raise UsageError(
                 f"--source {asked} is neither a named source nor a path.", did_you_mean(asked, sources)
             )
+        if path and re.fullmatch(r"[0-9]+(\.[0-9]+)*", version) and (name or not usable):
+            # A local copy may be of any version.
+            usable = [key for key, source in sources.items() if evaluate(source.when, context)]
         if not usable or (name and name not in usable):
-            offers = sorted(f"{key} ({', '.join(source.versions)})" for key, source in sources.items())
+            offers = sorted(f"{key} ({_listed_versions(source)})" for key, source in sources.items())
             wanted = f"source {name}" if name else "source"
             raise IncompatibleError(
                 f"{target.name} has no {wanted} of version {version} for {toolchain.name}. "
                 f"It has: {'; '.join(offers)}.",
-                "Choose one of those, or add the version to `sources` in a target that `extends` this.",
+                "Choose one of those, give a copy of that version as --source PATH, or add it to `sources` "
+                "in a target that `extends` this.",
             )
-        local = _local_input(target.name, path, toolchain) if path else None
+        local = self._local(target.name, path, toolchain) if path else None
         name = name or self._default_source(target, version, usable, local)
         if not local:
             directory = own_code(target, name, version)
             if directory:
-                local = _local_input(target.name, str(directory), toolchain)
+                local = self._local(target.name, str(directory), toolchain)
         return name, local
 
     def _default_source(
@@ -230,7 +301,7 @@ class Resolver:
     ) -> str:
         """The source to use when --source names none."""
         for name in usable:
-            main = target.spec.sources[name].versions[version]
+            main = target.spec.sources[name].all_versions.get(version)
             if not isinstance(main, Input):
                 continue
             if local and main.sha256 == local.entry.sha256:
@@ -293,12 +364,16 @@ def _warnings(config: BuildConfig, request: Request) -> Iterator[str]:
         )
 
 
+def _listed_versions(source: Source) -> str:
+    return ", ".join(sorted(source.all_versions, key=numbers))
+
+
 def sources_for(target: Loaded[Target], context: Context) -> list[str]:
     """The names of the target's sources that have this version and whose conditions hold."""
     return [
         name
         for name, source in target.spec.sources.items()
-        if context["version"] in source.versions and evaluate(source.when, context)
+        if context["version"] in source.all_versions and evaluate(source.when, context)
     ]
 
 
@@ -306,14 +381,27 @@ def _python(request: Request, target: Loaded[Target], toolchain: Loaded[Toolchai
     """The Python version to build with: the one asked for, else the running one, else the first."""
     pythons = toolchain.spec.pythons
     python = dotted(parse_python(request.python)[:2] if request.python else sys.version_info[:2])
-    if request.python and python not in pythons:
+    wheel = target.spec.wheel
+    if not wheel or wheel.any_python:
+        return pythons[0]  # It only runs the steps.
+    if not request.python:
+        return python if python in pythons else pythons[0]
+    if python not in toolchain.spec.all_pythons:
+        offered = sorted(toolchain.spec.all_pythons, key=numbers)
         raise IncompatibleError(
             f"{toolchain.name} has no Python {request.python}.",
-            f"Choose from {', '.join(pythons)}, or add it to the toolchain's `pythons` "
+            f"Choose from {', '.join(offered)}, or add it to the toolchain's `pythons` "
             "and run `matchforge lock`.",
         )
-    serves_every_python = not target.spec.wheel or target.spec.wheel.any_python
-    return pythons[0] if serves_every_python or python not in pythons else python
+    return python
+
+
+def _excluded_python(config: BuildConfig, asked: str) -> str | None:
+    """Why a wheel that serves every Python does not serve the one that is asked for, if it does not."""
+    if not (asked and config.any_python and config.spec.wheel):
+        return None
+    needed = render(config.spec.wheel.requires_python or ">=3", config.context)
+    return None if allows_python(needed, dotted(parse_python(asked)[:2])) else f"it needs Python {needed}"
 
 
 def _default_version(target: Loaded[Target], toolchain: Loaded[Toolchain], python: str) -> str:
@@ -356,18 +444,3 @@ def _features(
                 "Choose another --toolchain, or leave the feature out.",
             )
     return chosen
-
-
-def _local_input(name: str, text: str, toolchain: Loaded[Toolchain]) -> LocalInput:
-    """Hash a directory or archive that the user gave, and describe it as an input."""
-    path = user_path(text)
-    if path.is_dir():
-        sha256 = hash_tree(path, for_windows=toolchain.spec.runs_on == "windows")
-        file = f"{name}-folder"
-    elif path.is_file():
-        sha256 = hash_file(path)
-        file = path.name
-    else:
-        raise UsageError(f"There is no directory or archive {path}.", "Check the path.")
-    entry = Input(name=name, supplied="given by the user", file=file, sha256=sha256, pin="supplied")
-    return LocalInput(entry, path)

@@ -84,7 +84,7 @@ def _judge(
     except IncompatibleError as refusal:
         return Candidate(toolchain, config=None, cuda=None, rejection=refusal.cause)
     cuda = config.product("cuda") if config else spec.cuda
-    rejection = _refusal(config.versions) if config else None
+    rejection = _refusal(config.versions) if config else _lacks_python(spec, versions)
     rejection = rejection or _refusal(_with_toolchain(versions, spec, cuda))
     if machine and not rejection:
         rejection = _cannot_run(spec, cuda, config.arch if config else versions.arch, machine)
@@ -105,6 +105,10 @@ def _lacks(toolchain: Toolchain, asked: Combination) -> str | None:
         offered = getattr(toolchain, product)
         if not offered or _family(product, offered)[: len(family)] != family:
             return f"it has no {title} {wanted}"
+    return None
+
+
+def _lacks_python(toolchain: Toolchain, asked: Combination) -> str | None:
     python = parse_python(asked.python)[:2] if asked.python else ()
     if not any(numbers(offered)[: len(python)] == python for offered in toolchain.all_pythons):
         return f"it has no Python {asked.python}"

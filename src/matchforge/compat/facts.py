@@ -57,6 +57,12 @@ def facts(name: str) -> dict[str, Any]:
     return _target_facts(target)
 
 
+def target_facts(name: str) -> dict[str, Any]:
+    """The contents of a target's compat.yaml; nothing for an unknown target."""
+    file = target_file(name)
+    return facts(file) if file else {}
+
+
 def _target_facts(target: str) -> dict[str, Any]:
     """Merge a target's compat.yaml over those of the targets that it extends."""
     merged: dict[str, Any] = {"products": {"target": {"label": target}}, "rules": {}}

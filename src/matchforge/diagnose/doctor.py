@@ -83,14 +83,10 @@ def _errors_first(faults: list[Fault]) -> list[Fault]:
 
 def _with_inventory(host: Host, machine: Machine) -> Machine:
     """Add the installed toolkits, libraries and tools to the machine's facts."""
-    toolkits = inventory.cuda_toolkits(host)
-    directories = inventory.library_directories(host, toolkits)
     windows = host.os == "windows"
     found = {
         "os": host.os,
-        "cuda_toolkits": toolkits,
-        "cudnn": inventory.products(host, directories, "cudnn"),
-        "tensorrt": inventory.products(host, directories, "nvinfer"),
+        **inventory.nvidia_products(host),
         "msvc_toolsets": inventory.msvc_toolsets() if windows else (),
         "gcc": None if windows else inventory.tool(host, "gcc", "-dumpfullversion"),
         "docker": inventory.tool(host, "docker"),

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -82,6 +82,17 @@ def library_directories(host: Host, toolkits: tuple[Installed, ...]) -> list[Pat
     return distinct(directories)
 
 
+def nvidia_products(host: Host, more_directories: Sequence[Path] = ()) -> dict[str, tuple[Installed, ...]]:
+    """Find the copies of CUDA, cuDNN and TensorRT, under their keys in a machine file."""
+    toolkits = cuda_toolkits(host)
+    directories = [*more_directories, *library_directories(host, toolkits)]
+    return {
+        "cuda_toolkits": toolkits,
+        "cudnn": products(host, directories, "cudnn"),
+        "tensorrt": products(host, directories, "nvinfer"),
+    }
+
+
 def products(host: Host, folders: list[Path], stem: str) -> tuple[Installed, ...]:
     """Find each copy of cuDNN (`cudnn`) or TensorRT (`nvinfer`) by its main library."""
     libraries = []
@@ -121,6 +132,8 @@ def _versions(library: Path, stem: str) -> Iterator[str]:
 
 def _wheel_records(library: Path) -> list[Path]:
     """The .dist-info directories of the NVIDIA wheel that installed a library."""
+    if library.parent.name == "tensorrt_libs":
+        return _glob(library.parent.parent, "tensorrt*_libs-*.dist-info")
     for parent in library.parents:
         if parent.name == "nvidia":
             return _glob(parent.parent, f"nvidia_{library.parent.parent.name}*.dist-info")
@@ -128,8 +141,13 @@ def _wheel_records(library: Path) -> list[Path]:
 
 
 def _header_version(directory: Path, stem: str) -> str | None:
-    names, macros = _HEADERS[stem]
-    text = "".join(_text(directory / name) for name in names)
+    names, _ = _HEADERS[stem]
+    return header_version("".join(_text(directory / name) for name in names), stem)
+
+
+def header_version(text: str, stem: str) -> str | None:
+    """The version that a header of cuDNN (`cudnn`) or TensorRT (`nvinfer`) states."""
+    _, macros = _HEADERS[stem]
     values = re.findall(rf"#\s*define\s+{macros}\s+([0-9]{{1,4}})\b", text)
     return ".".join(values[:3]) or None
 

@@ -20,12 +20,16 @@ from matchforge.spec.settings import load_settings
 SUBDIRS = {"linux": "linux-64", "windows": "win-64"}
 
 
+class UnsolvableError(IncompatibleError):
+    """conda-forge has no set of packages for some specs."""
+
+
 def solve(specs: Sequence[str], os: str) -> list[Input]:
     """Solve conda specs for an OS, and return a lock entry for each package, sorted by name."""
     request = {"specs": list(specs), "channel": conda_channel(load_settings())}
     answer = _ask_rattler("solve", os, cache_dir() / "repodata", request)
     if "unsolvable" in answer:
-        raise IncompatibleError(
+        raise UnsolvableError(
             f"conda-forge has no set of packages for {', '.join(specs)}:\n{answer['unsolvable']}",
             "Change the versions in the spec.",
         )
@@ -35,6 +39,12 @@ def solve(specs: Sequence[str], os: str) -> list[Input]:
         )
     entries = [Input(**package, pin="sha256") for package in answer["packages"]]
     return sorted(entries, key=lambda entry: entry.name)
+
+
+def versions(package: str, os: str) -> list[str]:
+    """List the versions of a package that conda-forge has for an OS; none if it cannot be read."""
+    request = {"specs": [package], "channel": conda_channel(load_settings())}
+    return list(_ask_rattler("versions", os, cache_dir() / "repodata", request).get("versions", ()))
 
 
 def install(packages: Sequence[Path], prefix: Path, os: str, final_prefix: str | None = None) -> None:

@@ -53,6 +53,7 @@ def to_job(plan: BuildPlan, store: str = "", msvc: str = "", executor: str = "")
     label = plan.label
     config = plan.config
     fields = vars(request_for(label)) | {"python": config.python, "arch": ",".join(config.arch)}
+    del fields["cuda"], fields["cudnn"]  # The toolchain has them.
     fields["msvc"] = msvc or config.msvc.flag
     if config.local_source and not config.own_code:
         fields["source"] = f"{config.source}={config.local_source.path}"

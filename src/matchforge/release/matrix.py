@@ -1,5 +1,6 @@
 """Turns a command line, a pipeline or a job into planned matrix entries. It downloads nothing."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
@@ -11,8 +12,11 @@ from matchforge.build.resolver import Resolver
 from matchforge.errors import IncompatibleError, UsageError
 from matchforge.paths import HOST_OS
 from matchforge.release.job import plan_job, read_job
+from matchforge.spec.names import spec_files
 from matchforge.spec.pipeline import Matrix, load_pipeline
-from matchforge.versions import split_target
+from matchforge.versions import PRODUCTS, split_target
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,10 @@ class MatrixEntry:
         if self.plan:
             return self.plan.label.folder_name
         request = self.request
-        parts = (request.target, request.toolchain, request.python, request.arch)
+        stack = [
+            f"{title} {getattr(request, name)}" for name, title in PRODUCTS.items() if getattr(request, name)
+        ]
+        parts = (request.target, request.toolchain, *stack, request.python, request.arch)
         return " ".join(part for part in parts if part)
 
 
@@ -90,22 +97,56 @@ def plan_pipeline(
 
 def _requests(matrix: Matrix, msvc: str, resolver: Resolver) -> Iterator[Request]:
     """Yield a request for each combination of the matrix's axes."""
-    for target, toolchain in product(matrix.target, matrix.toolchain):
-        spec = resolver.toolchain(toolchain).spec
+    for asked in _stack_requests(matrix, msvc):
+        try:
+            request = resolver.with_stack_toolchain(asked)
+        except IncompatibleError:  # Planning refuses this one entry, with the same reason.
+            yield asked
+            continue
+        spec = resolver.toolchain(request.toolchain).spec
         archs = matrix.arch if spec.cuda and matrix.arch else ("",)
         # The default is not the running Python, which would give each machine a different matrix.
         pythons = matrix.python or spec.pythons[:1]
         for arch, python in product(archs, pythons):
-            yield Request(
-                target=target,
-                toolchain=toolchain,
-                python=python,
-                arch=arch,
-                source=matrix.source or "",
-                features=matrix.features,
-                build_number=matrix.build_number,
-                msvc=msvc,
-            )
+            yield replace(request, python=python, arch=arch)
+
+
+def _stack_requests(matrix: Matrix, msvc: str) -> Iterator[Request]:
+    """Yield a request for each target, toolchain and stack of the matrix."""
+    default_toolchain = "windows-cpu" if matrix.executor == "wine" else ""  # Only its OS counts.
+    axes = (matrix.toolchain or (default_toolchain,), matrix.cuda, matrix.cudnn, matrix.tensorrt)
+    for target, toolchain, cuda, cudnn, tensorrt in product(matrix.target, *(axis or ("",) for axis in axes)):
+        yield Request(
+            target=target,
+            toolchain=toolchain,
+            cuda=cuda,
+            cudnn=cudnn,
+            tensorrt=tensorrt,
+            source=matrix.source or "",
+            features=matrix.features,
+            build_number=matrix.build_number,
+            msvc=msvc,
+        )
+
+
+def lock_stacks() -> list[Path]:
+    """Write a toolchain for each stack that a pipeline names and no toolchain has. Return their files."""
+    resolver = Resolver()
+    written = []
+    for name in spec_files("pipeline"):
+        try:
+            pipeline, _ = load_pipeline(name)
+        except UsageError as error:  # A half-written pipeline must not keep the rest from being locked.
+            logger.warning(f"the pipeline {name} is left out: {error.cause}")
+            continue
+        for matrix in pipeline.builds:
+            if not (matrix.cuda or matrix.cudnn or matrix.tensorrt):
+                continue
+            for request in _requests(matrix, "", resolver):
+                is_refused = request.cuda or request.cudnn or not request.toolchain
+                if not is_refused and resolver.toolchain(request.toolchain).draft:
+                    written.append(resolver.saved_toolchain(request.toolchain).paths[-1])
+    return written
 
 
 def _matches(request: Request, only: Request) -> bool:

@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import model_validator
 
 from matchforge.spec.model import Dotted, Keyword, OpenModel, Stored, later_field
+from matchforge.versions import Product
 
 
 class Gpu(OpenModel):
@@ -38,7 +39,7 @@ class Machine(Stored):
     cpu_level: int | None = later_field()  # 3 for x86-64-v3
     python_abi: str | None = later_field()  # only an unusual one, such as cp313t or pypy310
     driver_fault: str | None = later_field()  # why the GPUs could not be listed
-    # Only `doctor` looks for the rest; no choice of binary depends on them.
+    # What is installed. `doctor` looks for all of it.
     cuda_toolkits: tuple[Installed, ...] = ()  # the one in use comes first
     cudnn: tuple[Installed, ...] = ()
     tensorrt: tuple[Installed, ...] = ()
@@ -46,6 +47,11 @@ class Machine(Stored):
     gcc: Installed | None = None
     docker: Installed | None = None
     packer: Installed | None = None
+
+    def installed(self, product: Product) -> list[Installed]:
+        """The copies of CUDA, cuDNN or TensorRT whose version is known."""
+        copies = {"cuda": self.cuda_toolkits, "cudnn": self.cudnn, "tensorrt": self.tensorrt}
+        return [copy for copy in copies[product] if copy.version]
 
     @model_validator(mode="after")
     def _has_no_misspelt_key(self) -> Self:

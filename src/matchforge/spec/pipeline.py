@@ -1,8 +1,8 @@
 """The pipeline file: a matrix of builds, and the store that they go to."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from matchforge.spec.document import Document
 from matchforge.spec.model import Model, Name, validate
@@ -25,14 +25,23 @@ def _not_native(values: tuple[str, ...]) -> tuple[str, ...]:
     return values
 
 
+def _versions_only(values: tuple[str, ...]) -> tuple[str, ...]:
+    if not all(value[0].isdigit() for value in values):
+        raise ValueError("a path differs between machines, so name a version")
+    return values
+
+
 Axis = Annotated[tuple[str, ...], BeforeValidator(_as_list), AfterValidator(_not_empty)]
 
 
 class Matrix(Model):
-    """One build for each combination of the first four keys. Each takes one value or a list."""
+    """One build for each combination of the keys up to `arch`. Each takes one value or a list."""
 
     target: Axis = Field(description="NAME or NAME==VERSION.")
-    toolchain: Axis
+    toolchain: Axis = Field((), description="With `cuda`, the one to derive from. Default: the nearest.")
+    cuda: Axis = Field((), description="As for --cuda.")
+    cudnn: Axis = Field((), description="As for --cudnn.")
+    tensorrt: Annotated[Axis, AfterValidator(_versions_only)] = Field((), description="A version.")
     python: Axis = Field((), description="Default: the toolchain's first.")
     arch: Annotated[Axis, AfterValidator(_not_native)] = Field(
         (), description="Each as for --arch. Builds without CUDA ignore it. Default: the toolchain's."
@@ -42,6 +51,12 @@ class Matrix(Model):
     build_number: int | None = Field(None, ge=0, lt=10**9, description="Default: the target's.")
     msvc: str = Field("", description="As for --msvc. Default: the pipeline's.")
     executor: Literal["host", "docker", "wine"] | None = Field(None, description="As for --executor.")
+
+    @model_validator(mode="after")
+    def _has_toolchain(self) -> Self:
+        if not (self.toolchain or self.cuda or self.cudnn or self.tensorrt):
+            raise ValueError("`toolchain` is missing")
+        return self
 
 
 class Pipeline(Model):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, RootModel
 
-from matchforge.spec.model import Model, Name, matching
+from matchforge.spec.model import Dotted, Model, Name, matching
 
 _NUMBER = r"[0-9]+(\.[0-9]+)*"
 _PART = rf"({_NUMBER}|({_NUMBER})?\.\.({_NUMBER})?|[a-z]\w*)"
@@ -39,6 +39,9 @@ class CompatFile(Model):
 
     also: tuple[Name, ...] = ()
     torch_extension: Literal["true", "false"] = "false"
+    static_runtime: Literal["true", "false"] = "false"
+    built: tuple[Dotted, ...] = ()
+    vendor_wheels: dict[Literal["cpu", "cuda"], Name] = {}
     products: dict[Literal["target"], Subject] = {}
     rules: dict[Name, CompatRule] = {}
 

@@ -7,6 +7,11 @@ MSVC_HELP = {
     "msvc": "Which MSVC: locked, installed, or a directory with VC/ and Windows Kits/. Default: "
     "MATCHFORGE_MSVC, else an installed one that fits, else locked."
 }
+STACK_HELP = {
+    "cuda": "A CUDA version, such as 12.4. If no toolchain has it, one is written into ./pipelines.",
+    "cudnn": "A cuDNN version, such as 9.1; likewise.",
+    "tensorrt": "A TensorRT version, such as 10.4; likewise. Or a copy of your own, by its path.",
+}
 SELECTION_HELP = {
     "target": "What to build: NAME or NAME==VERSION.",
     "toolchain": "What to build it with. Default: one that fits this machine.",
@@ -14,7 +19,7 @@ SELECTION_HELP = {
     "arch": "GPU architectures, such as 8.6,9.0+PTX, or native. Default: the toolchain's.",
     "source": "A named source, a local directory or archive, or NAME=PATH for a named source's local copy.",
     "feature": "Turn a feature of the target on or off: NAME, or NAME=off. May be repeated.",
-    "tensorrt": "A TensorRT directory or archive to use in place of the locked one.",
+    **STACK_HELP,
     "build_number": "Distinguishes a rebuild from the published build. Default: the target's.",
     **MSVC_HELP,
 }
@@ -28,6 +33,7 @@ ACTIVATION_HELP = {
     "toolchain": "The toolchain; `system` is what this machine has installed.",
     "uses": "Its optional components, such as cuda,cudnn. Default: CUDA, cuDNN and TensorRT.",
     "offline": RUN_HELP["offline"],
+    **STACK_HELP,
     **LICENSE_HELP,
     **MSVC_HELP,
 }

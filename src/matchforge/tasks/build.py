@@ -3,6 +3,7 @@
 from typing import Any
 
 from matchforge.build.request import Options, Request, default_msvc
+from matchforge.errors import UsageError
 from matchforge.tasks._command import Reply, command, required
 from matchforge.tasks._selection import (
     LICENSE_HELP,
@@ -20,6 +21,7 @@ from matchforge.tasks._selection import (
         **PIPELINE_HELP,
         **RUN_HELP,
         **LICENSE_HELP,
+        "machine": "Build what fits the machine on which `doctor --save` wrote this file.",
         "from_env": "Build the one entry from `matrix` whose JSON is in this environment variable.",
         "store": "Download what this store has, and share the compiler cache there. Default: the pipeline's.",
         "bundle": "Take inputs from this file, which `fetch --bundle` wrote.",
@@ -51,6 +53,9 @@ def build(
     require_gpu: bool = False,
     dry_run: bool = False,
     msvc: str = "",
+    cuda: str = "",
+    cudnn: str = "",
+    machine: str = "",
 ) -> Reply:
     """Compile, package, audit and smoke-test a target."""
     if not (pipeline or from_env):
@@ -65,6 +70,8 @@ def build(
         tensorrt=tensorrt,
         build_number=count(build_number, "build-number"),
         msvc=msvc or default_msvc(),
+        cuda=cuda,
+        cudnn=cudnn,
     )
     options = Options(
         out=out,
@@ -75,6 +82,12 @@ def build(
         require_gpu=require_gpu,
         bundle=bundle,
     )
+    if machine:
+        if pipeline or from_env:
+            raise UsageError("--machine chooses one build.", "Leave out --pipeline and --from-env.")
+        from matchforge import api
+
+        request = api.request_for_machine(request, options, machine)
     if pipeline or from_env or dry_run:
         return _build_matrix(request, options, store, pipeline=pipeline, from_env=from_env, dry_run=dry_run)
     return _build_one(request, options, store)
@@ -105,7 +118,12 @@ def _build_matrix(
     from matchforge.release import run
     from matchforge.release.matrix import select_entries
 
-    resolver = Resolver(bundle=options.bundle, offline=options.offline, executor=options.executor)
+    resolver = Resolver(
+        bundle=options.bundle,
+        offline=options.offline,
+        executor=options.executor,
+        new_toolchains="plan" if dry_run else "write",
+    )
     entries, pipeline_store = select_entries(request, pipeline, from_env, resolver)
     if dry_run:
         data, text = run.dry_run(entries, listed=bool(pipeline))

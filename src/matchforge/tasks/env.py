@@ -21,16 +21,20 @@ def env(
     offline: bool = False,
     accept_licenses: bool = False,
     msvc: str = "",
+    cuda: str = "",
+    cudnn: str = "",
+    tensorrt: str = "",
 ) -> Reply:
     """Print shell commands that activate a toolchain, for a shell or an IDE."""
     from matchforge.build.find_msvc import choose_msvc
-    from matchforge.build.system_toolchain import usable_toolchain
+    from matchforge.build.toolchain_flags import toolchain_to_activate
     from matchforge.toolchain.activation import activate
     from matchforge.toolchain.shells import writer
 
     default_shell = "powershell" if os.name == "nt" else "sh"
     write = writer(shell or default_shell)
-    chosen = usable_toolchain(required(toolchain, "toolchain", "system"))
+    required(toolchain or cuda or cudnn or tensorrt, "toolchain", "system")
+    chosen = toolchain_to_activate(toolchain, cuda, cudnn, tensorrt, offline=offline)
     compiler = choose_msvc(chosen, msvc or default_msvc())
     activation = activate(chosen, uses, offline=offline, accept_licenses=accept_licenses, msvc=compiler)
     if os.name == "nt" and hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():

@@ -36,9 +36,11 @@ def fetch(
     accept_licenses: bool = False,
     msvc: str = "",
     executor: str = "host",
+    cuda: str = "",
+    cudnn: str = "",
 ) -> Reply:
     """Download every input of a build, a pipeline or a toolchain into the cache."""
-    if not (pipeline or toolchain):
+    if not (pipeline or toolchain or cuda or cudnn or tensorrt):
         required(target, "target", TARGET_EXAMPLE)
     request = Request(
         target=target,
@@ -50,8 +52,11 @@ def fetch(
         tensorrt=tensorrt,
         build_number=count(build_number, "build-number"),
         msvc=msvc or default_msvc(),
+        cuda=cuda,
+        cudnn=cudnn,
     )
     from matchforge.build.resolver import Resolver
+    from matchforge.build.toolchain_flags import toolchain_name
     from matchforge.inputs.bundle import write_bundle
     from matchforge.release.matrix import select_entries
     from matchforge.release.prefetch import fetch_entries, fetch_toolchain
@@ -69,6 +74,7 @@ def fetch(
         names = [entry.name for entry in entries if entry.plan]
         files = fetch_entries(entries, options)
     else:
+        toolchain = toolchain_name(toolchain, cuda, cudnn, tensorrt, offline=offline, executor=executor)
         names = [toolchain]
         files = fetch_toolchain(toolchain, python, options)
     if bundle_path:

@@ -1,7 +1,7 @@
 """The `image` command: make a container or machine image."""
 
 from matchforge.tasks._command import Reply, command, required
-from matchforge.tasks._selection import LICENSE_HELP
+from matchforge.tasks._selection import LICENSE_HELP, STACK_HELP
 
 
 @command(
@@ -18,6 +18,8 @@ from matchforge.tasks._selection import LICENSE_HELP
         "var": "packer: set a variable of the template, as NAME=VALUE. May be repeated.",
         "driver": "packer, host: NVIDIA's driver installer. It is locked, so it is needed only once.",
         "out": "packer: the directory whose images/ gets the record and the log.",
+        **STACK_HELP,
+        "tensorrt": "A TensorRT version, such as 10.4; likewise.",
         **LICENSE_HELP,
     },
     iterable=["var"],
@@ -36,13 +38,17 @@ def image(
     driver: str = "",
     out: str = "artifacts",
     accept_licenses: bool = False,
+    cuda: str = "",
+    cudnn: str = "",
+    tensorrt: str = "",
 ) -> Reply:
     """Build a container image or a machine image that contains a locked toolchain."""
-    required(toolchain, "toolchain", "windows-cuda12")
+    required(toolchain or cuda or cudnn or tensorrt, "toolchain", "windows-cuda12")
+    from matchforge.build.toolchain_flags import toolchain_name
     from matchforge.images.make import ImageRequest, make_image
 
     request = ImageRequest(
-        toolchain=toolchain,
+        toolchain=toolchain_name(toolchain, cuda, cudnn, tensorrt, offline=offline),
         kind=kind,
         render=render,
         python=python,

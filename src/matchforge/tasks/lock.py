@@ -14,8 +14,11 @@ from matchforge.tasks._command import Reply, command
 def lock(target: str = "", toolchain: str = "", refresh: bool = False, python: str = "") -> Reply:
     """Pin every input that the specs ask for."""
     from matchforge.build.lock import update_locks
+    from matchforge.release.matrix import lock_stacks
 
-    updates = update_locks(target, toolchain, refresh=refresh, python=python)
+    new_toolchains = [] if target or toolchain else lock_stacks()
+    updates = {str(path): ["+ a new toolchain, with its lock"] for path in new_toolchains}
+    updates |= update_locks(target, toolchain, refresh=refresh, python=python)
     changes = {path: lines for path, lines in updates.items() if lines}
     report = []
     for path, lines in changes.items():

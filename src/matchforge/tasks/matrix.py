@@ -21,7 +21,8 @@ def matrix(pipeline: str = "", store: str = "") -> Reply:
     from matchforge.release.matrix import plan_pipeline
 
     required(pipeline, "pipeline", "release")
-    entries, pipeline_store = plan_pipeline(pipeline, Resolver(), resolve_msvc=False)
+    resolver = Resolver(new_toolchains="refuse")  # The builders would not have it.
+    entries, pipeline_store = plan_pipeline(pipeline, resolver, resolve_msvc=False)
     jobs, table = github.matrix(entries, store or pipeline_store)
     github.summarize(table)
     logger.info(table)

@@ -34,6 +34,8 @@ def reproduce(
     offline: bool = False,
     accept_licenses: bool = False,
     msvc: str = "",
+    cuda: str = "",
+    cudnn: str = "",
 ) -> Reply:
     """Build twice with empty compiler caches, and report where the bytes differ."""
     if not artifact:
@@ -48,6 +50,8 @@ def reproduce(
         tensorrt=tensorrt,
         build_number=count(build_number, "build-number"),
         msvc=msvc or default_msvc(),
+        cuda=cuda,
+        cudnn=cudnn,
     )
     from matchforge.build.plan import make_plan
     from matchforge.build.resolver import Resolver

@@ -18,10 +18,13 @@ def run(
     accept_licenses: bool = False,
     msvc: str = "",
     executor: str = "host",
+    cuda: str = "",
+    cudnn: str = "",
+    tensorrt: str = "",
 ) -> Reply:
     """Run the command after `--` with a toolchain activated."""
     from matchforge.build.find_msvc import choose_msvc
-    from matchforge.build.system_toolchain import usable_toolchain
+    from matchforge.build.toolchain_flags import toolchain_to_activate
     from matchforge.toolchain.activation import activate, run_command
     from matchforge.wine.command import run_under_wine
 
@@ -32,7 +35,8 @@ def run(
         raise UsageError("There is no command to run.", "For example: run --toolchain NAME -- nvcc --version")
     if executor not in ("host", "wine"):
         raise UsageError(f"`run` has no executor '{executor}'.", "Choose host or wine.")
-    chosen = usable_toolchain(required(toolchain, "toolchain", "system"))
+    required(toolchain or cuda or cudnn or tensorrt, "toolchain", "system")
+    chosen = toolchain_to_activate(toolchain, cuda, cudnn, tensorrt, offline=offline, executor=executor)
     compiler = choose_msvc(chosen, msvc or default_msvc(), on_host=executor == "host")
     keep_stdout_clear = "--json" in sys.argv[:separator]
     if executor == "wine":
