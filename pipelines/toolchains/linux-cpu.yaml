@@ -4,6 +4,7 @@ compiler: gcc
 gcc: 13.4
 glibc: 2.28
 pythons: [3.12, 3.10, 3.11, 3.13]
+extra_pythons: [3.9, 3.14]
 
 components:
   tools:

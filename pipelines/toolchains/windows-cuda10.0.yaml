@@ -6,6 +6,7 @@ cudnn: 7.6.5
 tensorrt: 7.0.0.11
 arch: 3.5,5.0,6.0,7.0,7.5+PTX
 pythons: [null, 3.7]
+extra_pythons: null
 
 components:
   msvc:

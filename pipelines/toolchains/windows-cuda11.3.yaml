@@ -3,6 +3,7 @@ description: Visual Studio 2019 Build Tools with CUDA 11.3, cuDNN 8 and TensorRT
 cuda: 11.3.1
 tensorrt: 8.0.3.4
 pythons: [null, 3.9, 3.8]
+extra_pythons: null
 
 components:
   cuda:

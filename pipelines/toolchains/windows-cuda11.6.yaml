@@ -6,6 +6,7 @@ cudnn: 8.2.1  # From 8.3, cuDNN needs a zlibwapi.dll that NVIDIA's archive lacks
 tensorrt: null
 arch: 5.2,6.0,7.0,7.5,8.0,8.6+PTX
 pythons: [null, 3.10, 3.9]
+extra_pythons: null
 
 components:
   msvc:

@@ -100,6 +100,15 @@ def numbers(text: str) -> Numbers:
     return tuple(map(int, found[1].split("."))) if found else ()
 
 
+def can_load(product: Product, built_with: str, installed: str) -> bool:
+    """Whether a binary can use an installed version. An older minor may lack a function that it calls."""
+    needed = numbers(built_with)[:2]
+    present = numbers(installed)[:2]
+    if product == "cuda" and needed < (11,):  # Then each minor had its own file names.
+        return present == needed[: len(present)]
+    return present[:1] == needed[:1] and present >= needed[: len(present)]
+
+
 def split_target(text: str) -> tuple[str, str]:
     """Split a --target value, `NAME` or `NAME==VERSION`, into its name and (possibly empty) version."""
     name, _, version = text.partition("==")

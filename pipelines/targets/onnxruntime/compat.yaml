@@ -1,5 +1,7 @@
 # `prebuilt` is Microsoft's package. The form of a rule is described in docs/compatibility.md.
 also: [onnxruntime-gpu]
+built: [1.21.0]
+vendor_wheels: {cpu: onnxruntime, cuda: onnxruntime-gpu}
 products:
   target: {label: onnxruntime, releases: 1.0-17 1.18.0-2 1.19-22 1.23.0-2 1.24-32}
 
@@ -61,7 +63,7 @@ rules:
     needs:
       {1.2..1.4: 7, 1.5..1.6: 7.1..7.2, 1.7..1.8: 7.2, 1.9..1.10: 8, 1.11: 8.2..8.6, 1.12..1.13: 8.4..8.6,
        1.14: 8.5..8.6, 1.15..1.17: 8.6, 1.18: 10, 1.19: 10.2..10.16, 1.20: 10.4..10.16, 1.21: 10.8..10.16,
-       1.22..1.32: 10.9..10.16}
+       1.22..1.26: 10.9..10.16, 1.27..1.32: 10.9..11}
   package-python:
     keys: [target, python]
     if: {use: prebuilt}
@@ -126,6 +128,12 @@ rules:
     why: no other is known to compile it
     source: the CUDA page; github.com/microsoft/onnxruntime/issues/20233
     needs: {1.0..1.4: 7, 1.5..1.6: 7..8, 1.7..1.17: 8, 1.18..1.21: 8..9, 1.22..1.32: 9}
+  source-tensorrt:
+    keys: [target, tensorrt]
+    if: {use: source}
+    why: its provider does not compile with TensorRT 11
+    source: a compile of 1.21.0 with the headers of 11.1; github.com/microsoft/onnxruntime/pull/28611
+    needs: {..1.26: ..10}
   source-gcc:
     keys: [target, gcc]
     if: {use: source}
@@ -203,3 +211,8 @@ rules:
     keys: [target, python]
     why: before 1.16, it needs Python 3.10 or older
     needs: {..1.15: ..3.10}
+  recipe-numpy:
+    <<: *recipe
+    keys: [target, python]
+    why: before 1.19, it needs NumPy 1, which ends at Python 3.12
+    needs: {1.16..1.18: ..3.12}

@@ -112,7 +112,9 @@ def check_sdk():
 check_provider(CPU)
 if smoke.cuda:
     check_provider(CUDA)
-if smoke.manifest["toolchain"]["tensorrt"]:
+if "tensorrt" in smoke.unsupported:
+    smoke.skip("TensorRT", smoke.unsupported["tensorrt"])
+elif smoke.manifest["toolchain"]["tensorrt"]:
     check_provider(TENSORRT)
 if smoke.sdk:
     check_sdk()

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from matchforge.spec.document import read_yaml
-from matchforge.spec.lock import Input
+from matchforge.spec.lock import DIRECTORY_SUFFIX, Input
 from matchforge.spec.manifest import BuildMetadata, ToolchainFacts
 from matchforge.spec.model import Dotted, Model, validate
 from matchforge.spec.report import RuntimeLibrary
@@ -187,6 +187,8 @@ def _supplier(name: str, toolchain: ToolchainFacts, archives: Mapping[str, Input
             return RuntimeLibrary(library=name, supplier="wheel", requirement=wanted)
         installer = archives.get("cuda") if known.product == "cuda" else None
         archive = archives.get(known.family.archive) or installer
+        if archive and archive.filename == f"{archive.name}{DIRECTORY_SUFFIX}":  # It cannot be downloaded.
+            return RuntimeLibrary(library=name, supplier="os")
         if archive:
             return RuntimeLibrary(library=name, supplier="archive", archive=archive.identity())
     # A build with the machine's own toolchain is linked to the machine's own libraries.

@@ -12,7 +12,7 @@ from matchforge.files import hash_file
 from matchforge.paths import user_path
 from matchforge.source_tree import hash_tree
 from matchforge.spec.load import Loaded
-from matchforge.spec.lock import Input
+from matchforge.spec.lock import DIRECTORY_SUFFIX, Input
 from matchforge.spec.toolchain import Toolchain
 
 _VERSION_HEADER = "include/NvInferVersion.h"
@@ -23,7 +23,7 @@ def local_input(name: str, text: str, *, for_windows: bool) -> LocalInput:
     path = user_path(text)
     if path.is_dir():
         sha256 = hash_tree(path, for_windows=for_windows)
-        file = f"{name}-folder"
+        file = f"{name}{DIRECTORY_SUFFIX}"
     elif path.is_file():
         sha256 = hash_file(path)
         file = path.name

@@ -171,7 +171,7 @@ class Resolver:
         if not request.arch:
             require_working_driver(self.machine, "name a --toolchain")
         system = self.system
-        versions = Combination(os=system, arch=self._named_arch(request.arch))
+        versions = Combination(os=system, arch=self.named_arch(request.arch))
         candidates = self.candidates(request, versions, self.machine)
         native = [candidate for candidate in candidates if _is_native(candidate.toolchain.spec, system)]
         for candidate in native:
@@ -205,7 +205,7 @@ class Resolver:
             tensorrt = self._local("tensorrt", request.tensorrt, toolchain)
         with locating_errors(target, toolchain):
             python = _python(request, target, toolchain)
-            version = version or _default_version(target, toolchain, python)
+            version = version or default_version(target, toolchain, python)
             source, local_source = self._source(request.source, target, toolchain, python, version)
             context = expression_context(target, toolchain, python, version, source)
             features = _features(request, target, toolchain, context)
@@ -246,9 +246,9 @@ class Resolver:
             asked = "native"
         if not (asked or toolchain.spec.arch):
             raise UsageError(f"{toolchain.name} names no default `arch`.", "Pass --arch, as in --arch 8.6")
-        return self._named_arch(asked or toolchain.spec.arch)
+        return self.named_arch(asked or toolchain.spec.arch)
 
-    def _named_arch(self, asked: str) -> tuple[str, ...]:
+    def named_arch(self, asked: str) -> tuple[str, ...]:
         """The architectures in a value of --arch, in which `native` stands for this machine's."""
         asked = asked.lower()
         if "native" in asked:
@@ -404,7 +404,8 @@ def _excluded_python(config: BuildConfig, asked: str) -> str | None:
     return None if allows_python(needed, dotted(parse_python(asked)[:2])) else f"it needs Python {needed}"
 
 
-def _default_version(target: Loaded[Target], toolchain: Loaded[Toolchain], python: str) -> str:
+def default_version(target: Loaded[Target], toolchain: Loaded[Toolchain], python: str) -> str:
+    """The version of the target to build with this toolchain and Python, if none is named."""
     rules = target.spec.version
     if isinstance(rules, str):
         return rules
@@ -417,6 +418,18 @@ def _default_version(target: Loaded[Target], toolchain: Loaded[Toolchain], pytho
     )
 
 
+def feature_switches(request: Request) -> dict[str, bool]:
+    """Parse the values of --feature. The last one for a name wins."""
+    switches = {}
+    for word in ",".join(request.features).split(","):
+        name, _, value = word.strip().partition("=")
+        if value.lower() not in _SWITCHES:
+            raise UsageError(f"Cannot read --feature {word.strip()}.", f"Write {name}=on or {name}=off.")
+        if word.strip():
+            switches[name] = _SWITCHES[value.lower()]
+    return switches
+
+
 def _features(
     request: Request, target: Loaded[Target], toolchain: Loaded[Toolchain], context: Context
 ) -> dict[str, bool]:
@@ -424,17 +437,12 @@ def _features(
     declared = target.spec.features
     possible = {name: feature for name, feature in declared.items() if evaluate(feature.when, context)}
     chosen = {name: evaluate(feature.default, context) for name, feature in possible.items()}
-    words = ",".join(request.features).split(",")
-    switches = [word.strip() for word in words if word.strip()]
+    switches = feature_switches(request)
     if request.tensorrt:
-        switches.insert(0, "tensorrt")
-    for switch in switches:
-        name, _, value = switch.partition("=")
+        switches.setdefault("tensorrt", True)
+    for name, on in switches.items():
         if name not in declared:
             raise UsageError(f"{target.name} has no feature '{name}'.", did_you_mean(name, declared))
-        on = _SWITCHES.get(value.lower())
-        if on is None:
-            raise UsageError(f"Cannot read --feature {switch}.", f"Write {name}=on or {name}=off.")
         if name in possible:
             chosen[name] = on
         elif on:

@@ -206,7 +206,7 @@ def _smoke(plan: BuildPlan, options: Options, directory: Path, manifest: Manifes
         require_gpu=options.require_gpu,
         offline=options.offline,
         executor="wine" if under_wine else "host",
-        library_dirs=_library_dirs(plan) if under_wine else (),
+        library_dirs=_library_dirs(plan),
     )
     if record.state == "failed":
         raise OperationError(
@@ -218,7 +218,7 @@ def _smoke(plan: BuildPlan, options: Options, directory: Path, manifest: Manifes
 
 
 def _library_dirs(plan: BuildPlan) -> list[Path]:
-    """Where the toolchain has NVIDIA's DLLs, if it is installed."""
+    """Where the toolchain has NVIDIA's libraries, if it is installed."""
     directories = (plan.installed_path(directory, tools_dir()) for directory in plan.environment.libraries)
     return [directory for directory in directories if directory.is_dir()]
 

@@ -16,6 +16,7 @@ from matchforge.build.plan import BuildPlan
 from matchforge.build.staging import stage
 from matchforge.errors import OperationError
 from matchforge.files import hash_file, remove, utf8_name, walk_files, write_atomic
+from matchforge.smoke.own_libraries import left_to_machine
 from matchforge.spec.manifest import SBOM, BuildMetadata
 from matchforge.spec.report import RuntimeLibrary
 
@@ -74,7 +75,8 @@ def write_wheel(
     """Add the runtime loader, the metadata and the SBOM to the staged `tree`, and zip it to `dest`."""
     label = plan.label
     info = tree / f"{_stem(label)}.dist-info"
-    libraries = [needed.library for needed in runtime if needed.supplier in ("wheel", "archive")]
+    downloaded = [needed for needed in runtime if needed.supplier in ("wheel", "archive")]
+    libraries = [needed.library for needed in (*downloaded, *left_to_machine(runtime, label.toolchain))]
     if libraries and plan.packaging.loader:
         _add_loader(tree, plan.packaging.loader, libraries)
     write_atomic(info / "METADATA", _metadata(plan, info / "METADATA", runtime))

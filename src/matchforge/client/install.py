@@ -8,6 +8,7 @@ import logging
 import os
 import shutil
 import sys
+from collections.abc import Collection
 from email.parser import BytesHeaderParser
 from importlib import metadata
 from pathlib import Path
@@ -17,15 +18,23 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from matchforge import console, process
-from matchforge.errors import IncompatibleError, OperationError
-from matchforge.files import atomic_path, write_atomic
+from matchforge.errors import IncompatibleError, OperationError, PrerequisiteError
+from matchforge.files import atomic_path, remove, write_atomic
 from matchforge.inputs.fetch import fetch, fetch_wheels
 from matchforge.inputs.mirrors import certificate_variables, package_indexes
+from matchforge.inputs.resolver import ANY_PYTHON
 from matchforge.machine.interpreter import Interpreter
 from matchforge.redaction import redact
+from matchforge.smoke.own_libraries import (
+    by_product,
+    find_own,
+    left_to_machine,
+    link_own,
+    tensorrt_is_missing,
+)
 from matchforge.smoke.record import SmokeRecord
 from matchforge.smoke.run import run_smoke
-from matchforge.smoke.runtime import PRIVATE, unpack_runtime
+from matchforge.smoke.runtime import PRIVATE, unpack_runtime, wheel_libraries
 from matchforge.spec.machine import Machine
 from matchforge.spec.manifest import ArtifactFile, Manifest
 from matchforge.spec.report import RuntimeLibrary
@@ -33,12 +42,13 @@ from matchforge.spec.settings import load_settings
 from matchforge.store.base import Store
 from matchforge.store.catalogue import Release
 from matchforge.store.download import pull_file, pull_metadata
+from matchforge.store.installed import usable_copy
 from matchforge.store.publish import wheel_metadata
+from matchforge.versions import PRODUCTS, Product
 
 logger = logging.getLogger(__name__)
 
 REQUIREMENTS = "requirements.txt"
-_ANY_PYTHON = "3.12"  # NVIDIA's wheels serve every version
 
 
 def install(store: Store, release: Release, wheel: ArtifactFile, interpreter: Path | None) -> SmokeRecord:
@@ -49,11 +59,14 @@ def install(store: Store, release: Release, wheel: ArtifactFile, interpreter: Pa
         with console.step("download"):
             manifest = pull_metadata(store, release, directory)
             _refuse_conflicts(manifest, python)
+            own = _own_libraries(manifest, python)
+            to_download = _without(manifest, own)
             pull_file(store, wheel, directory)
             # Fetched here, so that a failed download leaves the environment unchanged.
-            fetch(library.archive for library in manifest.runtime if library.archive)
+            fetch(library.archive for library in to_download.runtime if library.archive)
         with console.step("install"):
-            _install(directory / wheel.name, manifest, python)
+            site = _install(directory / wheel.name, to_download, python)
+            link_own((file for files in own.values() for file in files), site / PRIVATE)
         with console.step("smoke"):
             return run_smoke(directory, python.executable, require_gpu=True, installed=True)
 
@@ -69,7 +82,32 @@ def _refuse_conflicts(manifest: Manifest, python: Interpreter) -> None:
         )
 
 
-def _install(wheel: Path, manifest: Manifest, python: Interpreter) -> None:
+def _own_libraries(manifest: Manifest, python: Interpreter) -> dict[Product, list[Path]]:
+    """The files of each product that this machine has installed, and that need no download."""
+    from_wheels = {path.name.lower() for path in wheel_libraries(python.path)}
+    wanted = left_to_machine(manifest.runtime, manifest.toolchain)
+    for libraries in by_product(manifest.runtime).values():
+        # pip keeps NVIDIA's wheels, or upgrades them. One process must not mix them with other copies.
+        if not any(library.library.lower() in from_wheels for library in libraries):
+            wanted += [library for library in libraries if library.requirement or library.archive]
+    own = find_own(manifest, wanted, python)
+    if left_to_machine(manifest.runtime, manifest.toolchain) and "tensorrt" not in own:
+        raise PrerequisiteError(*tensorrt_is_missing(manifest))
+    for product, files in own.items():
+        logger.info(f"Using this machine's {PRODUCTS[product]}, in {files[0].parent}.")
+    return own
+
+
+def _without(manifest: Manifest, products: Collection[Product]) -> Manifest:
+    """The manifest without the runtime libraries of these products."""
+    groups = by_product(manifest.runtime)
+    dropped = [library for product in products for library in groups[product]]
+    kept = tuple(library for library in manifest.runtime if library not in dropped)
+    return manifest.model_copy(update={"runtime": kept})
+
+
+def _install(wheel: Path, manifest: Manifest, python: Interpreter) -> Path:
+    """Install the wheel and download its runtime libraries. Return the directory that it is in."""
     project = manifest.package or ""
     was_installed = _site_packages_of(project, python) is not None
     _pip_install(python, wheel, *runtime_requirements(manifest))
@@ -81,7 +119,11 @@ def _install(wheel: Path, manifest: Manifest, python: Interpreter) -> None:
         raise OperationError(
             f"pip put {project} where {python.executable} does not look.", "Unset pip's `target` or `prefix`."
         )
+    if runtime_requirements(manifest):  # What an earlier install linked would hide NVIDIA's wheels.
+        for library in wheel_libraries([site]):
+            remove(site / PRIVATE / library.name)
     unpack_runtime(manifest.runtime, site / PRIVATE)
+    return site
 
 
 def _pip_command(python: Interpreter) -> process.Argv:
@@ -116,13 +158,29 @@ def _site_packages_of(project: str, python: Interpreter) -> Path | None:
 
 
 def add_runtime(manifest: Manifest, file: ArtifactFile, machine: Machine, dest: Path) -> str:
-    """Put the runtime libraries beside the file in `dest`. Return how to use them on the other machine."""
+    """Put the runtime libraries that the machine lacks beside the file in `dest`. Return how to use them."""
+    own = {}
+    for product in by_product(manifest.runtime):
+        copy = usable_copy(machine, product, getattr(manifest.toolchain, product) or "")
+        if copy:
+            own[product] = copy
+    lines = [_download_runtime(_without(manifest, own), file, machine, dest)]
+    for product, copy in own.items():
+        lines.append(
+            f"It uses the machine's own {PRODUCTS[product]}, {copy.path}: keep that on the library path."
+        )
+    if left_to_machine(manifest.runtime, manifest.toolchain) and "tensorrt" not in own:
+        lines.append(" ".join(tensorrt_is_missing(manifest)))
+    return "\n".join(line for line in lines if line)
+
+
+def _download_runtime(manifest: Manifest, file: ArtifactFile, machine: Machine, dest: Path) -> str:
     libraries = dest / PRIVATE
     if file.kind == "sdk":
         unpack_runtime([_as_archive(library, manifest.os) for library in manifest.runtime], libraries)
         variable = "PATH" if manifest.os == "windows" else "LD_LIBRARY_PATH"
         return f"Put its {PRIVATE} directory on {variable}." if libraries.is_dir() else ""
-    _fill_wheelhouse(manifest, file, machine.python or _ANY_PYTHON, dest)
+    _fill_wheelhouse(manifest, file, machine.python or ANY_PYTHON, dest)
     unpack_runtime(manifest.runtime, libraries)
     advice = f"To install, run in that directory: pip install --no-index --find-links . -r {REQUIREMENTS}"
     if libraries.is_dir():
@@ -154,6 +212,6 @@ def _as_archive(library: RuntimeLibrary, os: str) -> RuntimeLibrary:
     if not library.requirement:
         return library
     project = canonicalize_name(Requirement(library.requirement).name)
-    wheels = fetch_wheels([library.requirement], os, _ANY_PYTHON)
+    wheels = fetch_wheels([library.requirement], os, ANY_PYTHON)
     wheel = next(entry for entry in wheels if entry.name == project)
     return library.model_copy(update={"archive": wheel})

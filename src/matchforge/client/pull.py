@@ -4,28 +4,39 @@ The installer and the planner are slow to load, so they are imported only where 
 """
 
 import logging
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from matchforge.compat.combination import Combination
-from matchforge.errors import IncompatibleError, PrerequisiteError, UsageError, did_you_mean
-from matchforge.machine.detect import require_working_driver
+from matchforge.errors import IncompatibleError, PrerequisiteError, did_you_mean
+from matchforge.machine.detect import detect_machine, require_working_driver
+from matchforge.machine.interpreter import Interpreter
 from matchforge.smoke.record import SmokeRecord
 from matchforge.spec.machine import Machine
 from matchforge.spec.manifest import ArtifactFile
 from matchforge.store.base import Store
 from matchforge.store.catalogue import NEEDS_NEWER, Catalogue, Release, read_catalogue, row_name
 from matchforge.store.download import pull_file, pull_metadata
+from matchforge.store.installed import describe, loaded_products
 from matchforge.store.select import Query, Rejection, select_release
-from matchforge.versions import PRODUCTS, numbers, parse_arch
+from matchforge.versions import numbers
 
 logger = logging.getLogger(__name__)
 
 _MAX_REJECTIONS_SHOWN = 10  # in the text; the JSON has them all
-_NO_TOOLCHAIN = (
-    "No toolchain builds it for this machine either; `matchforge check` says which versions clash."
-)
+
+
+def this_machine(interpreter: Path | None) -> Machine:
+    """Detect this machine and, if it has a GPU, the NVIDIA libraries that are installed on it."""
+    machine = detect_machine(interpreter)
+    if not machine.gpus:
+        return machine
+    from matchforge.diagnose.host import Host
+    from matchforge.diagnose.inventory import nvidia_products
+
+    host = Host(machine.os, os.environ, Interpreter.of(interpreter))
+    return machine.model_copy(update=nvidia_products(host))
 
 
 def pick(store: Store, machine: Machine, order: Query) -> "Delivery":
@@ -38,6 +49,8 @@ def pick(store: Store, machine: Machine, order: Query) -> "Delivery":
     release = selection.release
     file = release.file(order.kind) if release else None
     if release is None or file is None:
+        from matchforge.client.advice import build_advice
+
         advice = build_advice(machine, order)
         if rejected:
             raise NothingFitsError(f"No build of {order.wanted} fits this machine.", advice, rejected)
@@ -72,13 +85,22 @@ def _rejection_lines(rejected: list[Rejection]) -> list[str]:
 
 
 def _log_caveats(release: Release, machine: Machine, query: Query) -> None:
-    """Tell the user if the release is a CPU build for lack of a GPU, is untested, or is yanked."""
+    """Tell the user if the release is a CPU build for lack of a GPU, lacks libraries, is untested or is yanked."""
     if not release.uses_gpu and not machine.gpus:
         if machine.driver_fault:
             logger.warning(f"the NVIDIA driver does not work: {machine.driver_fault}")
         else:
             missing = "GPU" if machine.driver else "driver"
             logger.info(f"Taking a CPU build, as the machine has no NVIDIA {missing}.")
+    if query.kind == "sdk" and not query.runtime:
+        loaded = loaded_products(release).items()
+        unlisted = [
+            describe(product, version) for product, version in loaded if not machine.installed(product)
+        ]
+        if unlisted:
+            logger.warning(
+                f"it loads {' and '.join(unlisted)}, which the machine does not list; --runtime adds them."
+            )
     if release.smoke == "untested":
         logger.warning(f"{release.name} was published untested: {release.smoke_note}.")
     elif query.kind == "sdk" and not release.sdk_was_tested:
@@ -150,52 +172,3 @@ class NothingFitsError(IncompatibleError):
     def __init__(self, cause: str, fix: str, rejected: list[Rejection]) -> None:
         super().__init__("\n".join([cause, *_rejection_lines(rejected)]), fix)
         self.rejected = rejected
-
-
-def build_advice(machine: Machine, order: Query) -> str:
-    """Suggest the `build` command that would make what the store lacks, or say that there is none."""
-    from matchforge.build.request import Request
-    from matchforge.build.resolver import Resolver
-
-    if not _is_supported(machine):
-        return _NO_TOOLCHAIN
-    if order.cpu:
-        machine = machine.model_copy(update={"gpus": ()})
-    wanted = order.wanted
-    arch = parse_arch(",".join(gpu.arch for gpu in machine.gpus))
-    request = Request(
-        target=f"{wanted.target}=={wanted.version}" if wanted.version else wanted.target,
-        python=(machine.python or "") if order.kind == "wheel" else "",
-        arch=",".join(arch),
-        # `--require` also takes cuda and cudnn, which are not features that a target can switch.
-        features=tuple(name for name in order.features if name not in PRODUCTS or name == "tensorrt"),
-    )
-    versions = Combination(os=machine.os, target=wanted.target, target_version=wanted.version, arch=arch)
-    try:
-        candidates = Resolver().candidates(request, versions, machine)
-    except UsageError as error:  # such as a feature that the target does not have
-        return f"No toolchain builds it either: {error}"
-    for candidate in candidates:
-        if candidate.rejection or (candidate.cuda and not arch):
-            continue
-        command = _build_command(
-            target=request.target,
-            toolchain=candidate.toolchain.name,
-            python=request.python,
-            arch=request.arch if candidate.cuda else "",
-            feature=",".join(request.features),
-        )
-        return f"To make one: {command}"
-    return _NO_TOOLCHAIN
-
-
-def _is_supported(machine: Machine) -> bool:
-    """Whether matchforge builds for this kind of machine: x86-64 Windows or glibc Linux, standard CPython."""
-    is_supported_os = machine.os == "windows" or (machine.os == "linux" and bool(machine.glibc))
-    return is_supported_os and machine.cpu == "x86_64" and not machine.python_abi
-
-
-def _build_command(**flags: str) -> str:
-    """Format a `matchforge build` command line, leaving out the empty flags."""
-    arguments = " ".join(f"--{flag} {value}" for flag, value in flags.items() if value)
-    return f"matchforge build {arguments}"

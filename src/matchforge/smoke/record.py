@@ -27,7 +27,11 @@ class Check(OpenModel):
     error: float | None = None  # None: the check compares no numbers, or they were not finite
     tolerance: float | None = None
     seconds: float = 0
-    detail: str = ""
+    detail: str = ""  # why it failed or, if it counts as passed, why it was skipped
+
+    @property
+    def skipped(self) -> bool:
+        return self.passed and bool(self.detail)
 
 
 class SmokeRecord(Stored):
@@ -104,6 +108,7 @@ def summarize(record: SmokeRecord) -> str:
     header = ("check", "result", "error", "tolerance", "seconds")
     lines = [console.table(header, map(_row, record.checks))] if record.checks else []
     lines += [f"tested: {name}" for name in record.files]
+    lines += [f"skipped {check.name}: {check.detail}" for check in record.checks if check.skipped]
     if record.gpu:
         lines.append(f"GPU: {record.gpu}, driver {record.driver}")
     if record.wine:
@@ -113,6 +118,8 @@ def summarize(record: SmokeRecord) -> str:
 
 def _row(check: Check) -> tuple[str, ...]:
     result = "ok" if check.passed else "FAILED"
+    if check.skipped:
+        result = "skipped"
     return check.name, result, _scientific(check.error), _scientific(check.tolerance), f"{check.seconds:.2f}"
 
 

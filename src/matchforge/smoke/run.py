@@ -13,7 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from matchforge.archives.unpack import unpack
+from matchforge.compat.combination import Combination
 from matchforge.compat.gpu import why_not_runnable
+from matchforge.compat.rules import violations
 from matchforge.errors import (
     IncompatibleError,
     MatchforgeError,
@@ -25,7 +27,7 @@ from matchforge.inputs.resolver import allows_python
 from matchforge.machine.detect import describe_machine
 from matchforge.machine.driver import Driver, detect_driver
 from matchforge.machine.interpreter import Interpreter
-from matchforge.smoke import runtime, sandbox, under_wine
+from matchforge.smoke import own_libraries, runtime, sandbox, under_wine
 from matchforge.smoke.installation import Requirements, WheelRefusedError, pip_install
 from matchforge.smoke.record import Check, SmokeRecord
 from matchforge.smoke.script import ScriptResult, SmokeJob, explained, run_script
@@ -37,6 +39,7 @@ from matchforge.wine.prefix import Prefix, private_prefix
 logger = logging.getLogger(__name__)
 
 _NO_GPU = "It needs a Windows machine with a GPU."
+_OWN_SITE = "own"  # in the work directory: links to this machine's TensorRT
 # Limits for a record, which must stay small enough to read.
 _MAX_CHECKS = 10_000
 _MAX_FAULTS = 50
@@ -55,7 +58,7 @@ def run_smoke(
 
     A faulty artifact gives a failed record. A problem that is not the artifact's fault, such as an
     incompatible interpreter or an unavailable requirement, raises and leaves no record.
-    Under Wine, `library_dirs` may contain NVIDIA's DLLs, which then need no download.
+    `library_dirs` may contain a TensorRT that cannot be downloaded. Under Wine, they supply all NVIDIA's DLLs.
     """
     manifest = read_manifest(artifact)
     _require_executor(executor, manifest)
@@ -183,6 +186,9 @@ class _SmokeTest:
             paths = self._verify_files()
         except OperationError as error:  # These are not the bytes that were built, so no file is blamed.
             return SmokeRecord(state="failed", reason=str(error), machine=self.machine)
+        if not (self.prefix and library_dirs) and not self._link_own_tensorrt(library_dirs):
+            reason = " ".join(own_libraries.tensorrt_is_missing(self.manifest))
+            return SmokeRecord(state="pending", reason=reason, machine=self.machine)
         try:
             if self.prefix and self.manifest.toolchain.cuda:
                 return self._load_binaries(paths, self.prefix, library_dirs)
@@ -191,6 +197,15 @@ class _SmokeTest:
             blamed = {self.files["wheel"].name: self.files["wheel"].sha256}
             return SmokeRecord(state="failed", reason=str(error), files=blamed, machine=self.machine)
         return self._record(result)
+
+    def _link_own_tensorrt(self, library_dirs: Sequence[Path]) -> bool:
+        """Give the test this machine's TensorRT, if the build leaves that to it. False if there is none."""
+        needed = own_libraries.left_to_machine(self.manifest.runtime, self.manifest.toolchain)
+        if not needed or self.installed:  # An installed wheel must work as it is.
+            return True
+        files = own_libraries.find_own(self.manifest, needed, self.python, library_dirs).get("tensorrt", [])
+        own_libraries.link_own(files, self.work / _OWN_SITE / runtime.PRIVATE)
+        return bool(files)
 
     def _record(self, result: ScriptResult) -> SmokeRecord:
         faults = "\n".join(self._faults(result))
@@ -275,6 +290,8 @@ class _SmokeTest:
             sdk = self.work / "sdk"
             unpack(paths["sdk"], sdk)
         sites = [site, *imports.folders]
+        if (self.work / _OWN_SITE).is_dir():
+            sites.append(self.work / _OWN_SITE)
         if supply_runtime:
             sites += self._supply_runtime()
         return SmokeJob(
@@ -289,7 +306,20 @@ class _SmokeTest:
             prefix=self.prefix,
             undeclared=undeclared,
             optional=optional,
+            unsupported=self._unsupported(),
         )
+
+    def _unsupported(self) -> dict[str, str]:
+        """Why the build's TensorRT runs on no GPU of this machine, if so. The rest of the build may."""
+        tensorrt = self.manifest.toolchain.tensorrt
+        reasons = []
+        for gpu in self.machine.gpus if tensorrt else ():
+            found = violations(Combination(os=self.manifest.os, tensorrt=tensorrt, arch=(gpu.arch,)))
+            refusals = [violation.reason for violation in found if violation.level == "refuse"]
+            if not refusals:
+                return {}
+            reasons += refusals
+        return {"tensorrt": reasons[0]} if reasons else {}
 
     def _install(self, wheel: Path, site: Path) -> metadata.Distribution:
         if not self.installed:
@@ -326,7 +356,7 @@ class _SmokeTest:
         main = "wheel" if "wheel" in self.files else "sdk"
         if result.fault:
             yield result.fault
-        elif not result.checks:
+        elif all(check.skipped for check in result.checks):
             yield "The smoke script checked nothing. Have it call matchforge_smoke.close() or .check()."
         elif main not in result.used:
             action = "imported the wheel" if main == "wheel" else "used the SDK"

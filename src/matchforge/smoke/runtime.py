@@ -13,6 +13,7 @@ from matchforge.files import atomic_path
 from matchforge.inputs.fetch import fetch, fetch_wheels
 from matchforge.machine.interpreter import Interpreter
 from matchforge.paths import HOST_OS
+from matchforge.smoke.search_shim import add_shims
 from matchforge.spec.lock import Input
 from matchforge.spec.report import RuntimeLibrary
 from matchforge.spec.toolchain import Download
@@ -32,6 +33,7 @@ def unpack_runtime(libraries: Sequence[RuntimeLibrary], dest: Path, *, offline: 
             extract_input(Download(**dict(archive)), path, Path(scratch))
             needed = [library.library for library in libraries if library.archive == archive]
             _move_libraries(_directories_containing(needed, Path(scratch), archive), dest)
+        add_shims(dest)
 
 
 def _directories_containing(names: Sequence[str], root: Path, archive: Input) -> list[Path]:
@@ -79,8 +81,14 @@ def packaged_libraries(sites: Sequence[Path]) -> list[Path]:
     found: list[Path] = []
     for site in sites:
         found += _shared_libraries(site / PRIVATE)
-        found += _shared_libraries(site / "nvidia")
+        found += wheel_libraries([site])
     return found
+
+
+def wheel_libraries(sites: Sequence[Path]) -> list[Path]:
+    """Return the libraries that NVIDIA's own wheels have installed under these entries of sys.path."""
+    directories = [site / name for site in sites for name in ("nvidia", "tensorrt_libs")]
+    return [path for directory in directories for path in _shared_libraries(directory)]
 
 
 def lacking(libraries: Sequence[RuntimeLibrary], python: Interpreter) -> list[RuntimeLibrary]:

@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from matchforge import process
@@ -39,6 +39,7 @@ class SmokeJob:
     library_dirs: Sequence[Path] = ()  # under Wine, directories for PATH
     undeclared: Sequence[str] = ()  # modules that the script may import, and the wheel may not
     optional: Sequence[str] = ()  # modules of the wheel's extras
+    unsupported: Mapping[str, str] = field(default_factory=dict)  # why a product cannot run on these GPUs
 
 
 class ScriptResult(Model):
@@ -148,6 +149,7 @@ def _settings(job: SmokeJob) -> dict[str, object]:
         "undeclared": job.undeclared,
         "optional": job.optional,
         "sdk": job.sdk,
+        "unsupported": job.unsupported,
         "program_env": _program_env(job),
         "manifest": job.manifest.model_dump(mode="json", exclude={"inputs", "smoke"}),
     }

@@ -12,6 +12,7 @@ from matchforge.spec.model import FileName, Name, OpenModel, RelativePath, Sha1,
 
 Pin = Literal["sha256", "sha1", "commit", "supplied", "bootstrapper"]
 ORIGINS = ("conda", "pypi", "debian", "nuget", "url", "git")
+DIRECTORY_SUFFIX = "-folder"  # An input that is a local directory has its name and this as its `file`.
 
 
 class Input(OpenModel):

@@ -25,12 +25,6 @@ def _not_native(values: tuple[str, ...]) -> tuple[str, ...]:
     return values
 
 
-def _versions_only(values: tuple[str, ...]) -> tuple[str, ...]:
-    if not all(value[0].isdigit() for value in values):
-        raise ValueError("a path differs between machines, so name a version")
-    return values
-
-
 Axis = Annotated[tuple[str, ...], BeforeValidator(_as_list), AfterValidator(_not_empty)]
 
 
@@ -41,7 +35,7 @@ class Matrix(Model):
     toolchain: Axis = Field((), description="With `cuda`, the one to derive from. Default: the nearest.")
     cuda: Axis = Field((), description="As for --cuda.")
     cudnn: Axis = Field((), description="As for --cudnn.")
-    tensorrt: Annotated[Axis, AfterValidator(_versions_only)] = Field((), description="A version.")
+    tensorrt: Axis = Field((), description="As for --tensorrt.")
     python: Axis = Field((), description="Default: the toolchain's first.")
     arch: Annotated[Axis, AfterValidator(_not_native)] = Field(
         (), description="Each as for --arch. Builds without CUDA ignore it. Default: the toolchain's."

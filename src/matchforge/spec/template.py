@@ -111,6 +111,15 @@ def expand(items: Iterable[str | Choice], context: Context) -> tuple[str, ...]:
     return tuple(found)
 
 
+def possible_items(items: Iterable[str | Choice]) -> Iterator[str]:
+    """Yield the text of every item in a list, whichever conditions hold."""
+    for item in items:
+        if isinstance(item, str):
+            yield item
+        else:
+            yield from possible_items((*item.then, *item.otherwise))
+
+
 def compared_values(text: str) -> Iterator[tuple[str, str]]:
     """Yield each variable and constant that a template compares with `==`, `!=`, `in` or `not in`."""
     try:

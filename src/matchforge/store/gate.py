@@ -109,6 +109,7 @@ def _is_cuda(manifest: Manifest) -> bool:
 
 
 def _tested_on(manifest: Manifest, record: SmokeRecord) -> str:
+    place = f"CPU under Wine {record.wine}" if record.wine else "CPU"
     if _is_cuda(manifest):
-        return f"{record.gpu}, driver {record.driver}"
-    return f"CPU under Wine {record.wine}" if record.wine else "CPU"
+        place = f"{record.gpu}, driver {record.driver}"
+    return place + "".join(f", {check.name} skipped" for check in record.checks if check.skipped)

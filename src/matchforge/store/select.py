@@ -13,6 +13,7 @@ from matchforge.errors import UsageError
 from matchforge.spec.machine import Machine
 from matchforge.spec.report import GpuCode
 from matchforge.store.catalogue import NEEDS_NEWER, Release
+from matchforge.store.installed import has_all_libraries, version_conflict
 from matchforge.versions import numbers, split_target
 
 _FULL_VERSION = r"([0-9]+(\.[0-9]+)*(\+[\w.+-]+)?)?"
@@ -84,6 +85,7 @@ class Query:
     features: tuple[str, ...] = ()
     kind: str = "wheel"  # or sdk
     cpu: bool = False  # a CPU build, even for a machine with a GPU
+    runtime: bool = False  # NVIDIA's libraries come with it
 
 
 class Rejection(NamedTuple):
@@ -104,14 +106,14 @@ def select_release(releases: Iterable[Release], machine: Machine, order: Query) 
     """Select the best release for a machine among those of the query's target."""
     candidates = [release for release in releases if release.target == order.wanted.target]
     candidates.sort(key=lambda release: (numbers(release.version), release.build_number), reverse=True)
-    checked = [(release, _rejection_reason(release, machine, order)) for release in candidates]
+    checked = [(release, rejection_reason(release, machine, order)) for release in candidates]
     fitting = [release for release, reason in checked if reason is None]
     best = max(fitting, key=lambda release: _sort_key(release, machine), default=None)
 
     # By file name, since the releases for each Python share one SDK archive.
     reasons = {}
     for release, reason in checked:
-        reasons[_display_name(release, order)] = reason or _why_outranked(release, best)
+        reasons[_display_name(release, order)] = reason or _why_outranked(release, best, machine)
     if best:
         del reasons[_display_name(best, order)]
     return Selection(best, [Rejection(name, reason) for name, reason in reasons.items()])
@@ -122,8 +124,10 @@ def _display_name(release: Release, query: Query) -> str:
     return file.name if file else release.name
 
 
-def _why_outranked(release: Release, best: Release | None) -> str:
+def _why_outranked(release: Release, best: Release | None, machine: Machine) -> str:
     assert best
+    if has_all_libraries(machine, best) and not has_all_libraries(machine, release):
+        return f"it fits, but {best.full_version} runs on the libraries that are installed"
     if release.version != best.version:
         return f"it fits, but {best.version} is newer"
     if release.variant == best.variant and release.build_number < best.build_number:
@@ -135,9 +139,12 @@ def _why_outranked(release: Release, best: Release | None) -> str:
 
 def _sort_key(release: Release, machine: Machine) -> tuple[object, ...]:
     """Rank a release that fits. The greatest key wins."""
+    needs_no_download = has_all_libraries(machine, release)
     return (
+        needs_no_download and release.smoke == "passed",
         numbers(release.version),
         release.smoke == "passed",
+        needs_no_download,
         not _needs_ptx(release, machine),
         _major(_cuda_version(release)) == _major(machine.torch_cuda),
         -len(release.features),  # Features that were not requested only add gigabytes.
@@ -148,7 +155,8 @@ def _sort_key(release: Release, machine: Machine) -> tuple[object, ...]:
     )
 
 
-def _rejection_reason(release: Release, machine: Machine, query: Query) -> str | None:
+def rejection_reason(release: Release, machine: Machine, query: Query) -> str | None:
+    """Why a release does not fit a machine and a query, or None if it does."""
     for check in _CHECKS:
         reason = check(release, machine, query)
         if reason:
@@ -245,6 +253,12 @@ def _clashes_with_torch(release: Release, machine: Machine, query: Query) -> str
     return None
 
 
+def _conflicts_with_installed(release: Release, machine: Machine, query: Query) -> str | None:
+    """Reject an SDK that would meet the wrong libraries. A wheel's loader prefers those that pip installs."""
+    conflict = version_conflict(machine, release) if query.kind == "sdk" and not query.runtime else None
+    return conflict and f"{conflict}; --runtime brings the right one"
+
+
 # Each returns a reason to reject the release, or None. The user sees the first reason.
 _CHECKS: tuple[Callable[[Release, Machine, Query], str | None], ...] = (
     _not_requested,
@@ -252,6 +266,7 @@ _CHECKS: tuple[Callable[[Release, Machine, Query], str | None], ...] = (
     _wrong_python,
     _wrong_device,
     _clashes_with_torch,
+    _conflicts_with_installed,
 )
 
 

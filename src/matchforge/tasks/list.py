@@ -16,7 +16,7 @@ def list_names(store: str = "") -> Reply:
         releases, text = list_store(open_store(store))
         return Reply({"releases": releases}, text)
 
-    from matchforge.spec.overview import overview
+    from matchforge.release.overview import overview
 
     data, text = overview()
     return Reply(data, text)

@@ -91,6 +91,11 @@ def derive_toolchain(stack: Stack, named: str, system: str) -> Loaded[Toolchain]
     return draft
 
 
+def nearest_toolchain(cuda: str, system: str) -> str:
+    """Name the shipped toolchain that has this CUDA, or from which one with it would be derived."""
+    return _base(Stack.parse(cuda, "", ""), None, system).name
+
+
 def save_toolchain(draft: Loaded[Toolchain]) -> Loaded[Toolchain]:
     """Lock a draft, write it into the team's directory, and load it from there. A failure writes nothing."""
     try:

@@ -1,4 +1,4 @@
-# Older releases, for the toolchains of their time. A list that starts with null replaces the base's.
+# Older releases, which take other flags and packages. A list that starts with null replaces the base's.
 uses:
   - {when: version < '1.16', then: [git]}  # Their CMake files call it.
 
@@ -26,6 +26,7 @@ steps:
       - --build_shared_lib
       - --enable_pybind
       - {when: version >= '1.14', then: [--compile_no_warning_as_error]}
+      - {when: version >= '1.18', then: [--use_binskim_compliant_compile_flags]}  # Before, it is the default.
       - {when: os == 'linux', then: [--allow_running_as_root]}
       - when: cuda
         then:

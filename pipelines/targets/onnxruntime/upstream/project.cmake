@@ -15,10 +15,13 @@ endif()
 if(MSVC AND NOT MATCHFORGE_VERSION MATCHES "^1[.]21[.]")
   set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)  # Ours are chosen for 1.21.
   include("${MATCHFORGE_UPSTREAM_DIR}/msvc.cmake")
+  link_libraries(delayimp)  # For /DELAYLOAD. MSBuild adds it, and Ninja does not.
 else()
   include("${MATCHFORGE_UPSTREAM_DIR}/../cmake/project.cmake")
 endif()
 
 if(MATCHFORGE_VERSION VERSION_LESS 1.16)
   include("${MATCHFORGE_UPSTREAM_DIR}/old_releases.cmake")
+elseif(MATCHFORGE_VERSION VERSION_LESS 1.23 AND NOT MATCHFORGE_VERSION MATCHES "^1[.]21[.]")
+  include("${MATCHFORGE_UPSTREAM_DIR}/newer_tools.cmake")
 endif()

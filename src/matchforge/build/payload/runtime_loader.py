@@ -10,7 +10,7 @@ import sys
 from typing import Dict, Iterator, List
 
 LIBRARIES: List[str] = []
-_PLACES = ("matchforge_runtime", "nvidia/*/lib", "nvidia/*/bin", "nvidia/*/bin/x86_64")
+_PLACES = ("matchforge_runtime", "nvidia/*/lib", "nvidia/*/bin", "nvidia/*/bin/x86_64", "tensorrt_libs")
 
 
 def _folders() -> Iterator[str]:
@@ -52,6 +52,9 @@ def _put_in_reach(found: Dict[str, str]) -> None:
     else:
         # Leave alone what PyTorch, say, has loaded. They need each other, so go round until none is added.
         waiting = [path for name, path in found.items() if not _loads(name, os.RTLD_NOLOAD)]
+        # A shim loads its library with a search path, by which TensorRT finds its own parts.
+        waiting = [path + ".shim" if os.path.isfile(path + ".shim") else path for path in waiting]
+        waiting.sort(key=lambda path: not path.endswith(".shim"))
         for _ in found:
             waiting = [path for path in waiting if not _loads(path)]
 

@@ -16,6 +16,7 @@ import _process_facts
 manifest: dict[str, Any] = {}  # the artifact's manifest.json, without its inputs
 cuda = False  # True for a CUDA build, whose script runs only where there is a GPU
 sdk: str | None = None  # the unpacked SDK archive; None if the artifact came without one
+unsupported: dict[str, str] = {}  # under `tensorrt`, why the build's TensorRT runs on no GPU of this machine
 
 _job: dict[str, Any] = {}
 _outcome: dict[str, Any] = {"used": [], "gpu": None}
@@ -27,6 +28,11 @@ _since = time.perf_counter()
 def check(name: str, passed: object, detail: object = "it does not hold") -> None:
     """Record a condition. A check that fails does not stop the script."""
     _record(name, bool(passed), "" if passed else str(detail))
+
+
+def skip(name: str, reason: str) -> None:
+    """Record that a check cannot run on this machine. The release's note then says so."""
+    _record(name, True, reason or "skipped")
 
 
 def close(name: str, found: Any, expected: Any, tolerance: float) -> None:
@@ -141,6 +147,7 @@ def _use(kind: str) -> None:
 def _begin(job: dict[str, Any]) -> None:
     global manifest, cuda, sdk
     _job.update(job)
+    unsupported.update(job["unsupported"])
     manifest, sdk = job["manifest"], job["sdk"]
     cuda = bool(manifest["toolchain"]["cuda"])
 
