@@ -8,7 +8,7 @@ from support.sample import write
 from matchforge import api
 from matchforge.build.request import Request
 from matchforge.build.resolver import Resolver
-from matchforge.client.pull import build_advice
+from matchforge.client.advice import build_advice
 from matchforge.errors import IncompatibleError
 from matchforge.paths import HOST_OS
 from matchforge.spec.load import load_target, load_toolchain

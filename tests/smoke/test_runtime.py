@@ -46,6 +46,7 @@ def test_a_library_comes_with_its_neighbours_and_links(tmp_path):
     assert {path.name for path in dest.iterdir()} == {
         "libnvinfer.so.10",
         "libnvinfer.so.10.9",
+        "libnvinfer.so.10.shim",
         "libpart.so.10",
     }
     assert (dest / "libnvinfer.so.10").read_text() == files[0]
