@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 from matchforge.build.config import BuildConfig
 from matchforge.build.system_toolchain import open_toolchain
@@ -55,10 +56,13 @@ def _if_given(name: str) -> list[str]:
 
 
 def _toolchain_requests(toolchain: Loaded[Toolchain], pythons: Sequence[str]) -> Iterator[LockRequest]:
-    yield from toolchain_lock_requests(toolchain.spec)
+    """The toolchain's usual lock requests, then those that are asked for or that its lock already has."""
+    usual = list(toolchain_lock_requests(toolchain.spec))
+    yield from usual
+    locked = _other_groups(toolchain, usual)
     for python in toolchain.spec.extra_pythons:
         for request in toolchain_lock_requests(toolchain.spec, [python]):
-            if python in pythons or request.group_in(toolchain):
+            if python in pythons or request.digest in locked:
                 yield request
 
 
@@ -66,15 +70,24 @@ def _target_requests(
     target: Loaded[Target], toolchains: Sequence[Loaded[Toolchain]], version: str, pythons: Sequence[str]
 ) -> Iterator[LockRequest]:
     """The target's usual lock requests, then those that are asked for or that its lock already has."""
-    yield from target_lock_requests(target, toolchains)
+    usual = list(target_lock_requests(target, toolchains))
+    yield from usual
+    locked = _other_groups(target, usual)
+    if not (locked or version or pythons):
+        return
     for config in _configs(target, toolchains, with_extras=True, asked_version=version):
         has_version = config.version_is_locked or config.version == version
         has_python = config.python in (*config.toolchain.spec.pythons, *pythons)
-        if config.version_is_locked and config.python in config.toolchain.spec.pythons:
-            continue
         for request in config.parts():
-            if (has_version and has_python) or request.group_in(target):
+            if request.lock_flags and ((has_version and has_python) or request.digest in locked):
                 yield request
+
+
+def _other_groups(loaded: Loaded[Any], requests: Sequence[LockRequest]) -> set[str]:
+    """The digests of the groups in a spec's own lock that none of these requests is for."""
+    requested = [request.group_in(loaded) for request in requests]
+    used = {group.spec for group in requested if group}
+    return {group.spec for group in loaded.locks[0].groups.values()} - used
 
 
 def target_lock_requests(
