@@ -90,6 +90,22 @@ def test_a_teams_lock_from_the_first_release_still_plans(released_team, target, 
     assert locked_file in {entry.filename for entry in plan_of(target, toolchain, msvc="locked").inputs}
 
 
+@pytest.mark.toolchain  # It needs the package index.
+def test_a_new_python_or_release_is_locked_only_on_request_and_then_stays(released_team):
+    write("pipelines/targets/mine/target.yaml", "extends: pycuda\nbuild_requires: [six]")
+    update_locks("mine", "", refresh=False)
+    with pytest.raises(UsageError, match="matchforge lock --target mine --python 3.14"):
+        plan_of("mine", "linux-cuda13", python="3.14")
+    update_locks("mine", "", refresh=False, python="3.14")
+    assert not any(update_locks("mine", "", refresh=False).values())
+    assert plan_of("mine", "linux-cuda13", python="3.14").label.python == "3.14"
+
+    with pytest.raises(UsageError, match="matchforge lock --target ort-more==1.22.1"):
+        plan_of("ort-more==1.22.1")
+    update_locks("ort-more==1.22.1", "", refresh=False)
+    assert "more.zip" in {entry.filename for entry in plan_of("ort-more==1.22.1").inputs}
+
+
 def test_locking_again_changes_nothing_of_such_a_lock(released_team):
     for target, toolchain in (("ort-more", ""), ("ort-mirror", ""), ("", "fewer-packages"), ("", "with-mfc")):
         assert not any(update_locks(target, toolchain, refresh=False).values())

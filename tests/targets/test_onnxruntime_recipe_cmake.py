@@ -7,6 +7,7 @@ import json
 import shutil
 import subprocess
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -60,7 +61,8 @@ def patch(plan, root):
 
 def configure_on_windows(plan, root, tensorrt="10.9", without=None):
     """What the real CMake files make of the arguments that the real build.py gives them."""
-    link_tree(real_tree(), root / "work/src", "cmake", "onnxruntime/python")
+    if not (root / "work/src").exists():
+        link_tree(real_tree(), root / "work/src", "cmake", "onnxruntime/python")
     patch(plan, root)
     for path in (root / "work/src/cmake").rglob("*.cmake"):  # CMake refuses this word in a script.
         path.write_bytes(path.read_bytes().replace(b"CONFIGURE_DEPENDS", b""))
@@ -110,6 +112,18 @@ def test_tensorrt_is_found_in_the_layout_of_its_archive(version, tmp_path):
         plan_for("windows-cuda12", source="upstream"), tmp_path, tensorrt=version
     )
     assert report["TENSORRT_LIBRARY"] == [str(tools["tensorrt"] / name) for name in TENSORRT_LIBRARIES]
+
+
+def test_other_releases_get_what_newer_tools_need(tmp_path):
+    """On 1.21's files, under another number and without its patches, as no other release can be had."""
+    plan = replace(plan_for("windows-cuda12", source="upstream"), patches=())
+    header = "onnxruntime/core/optimizer/transpose_optimization"
+    link_tree(real_tree(), tmp_path / "work/src", "cmake", "onnxruntime/python", header)
+    (tmp_path / "work/src/VERSION_NUMBER").unlink()
+    write(tmp_path / "work/src/VERSION_NUMBER", "1.22.1\n")
+    report, tools = configure_on_windows(plan, tmp_path, tensorrt="10.13")
+    assert report["TENSORRT_LIBRARY"] == [str(tools["tensorrt"] / name) for name in TENSORRT_LIBRARIES]
+    assert (tmp_path / "work/src" / header / "optimizer_api.h").read_text().startswith("#include <cstdint>\n")
 
 
 def test_msvc_and_nvcc_get_flags_that_suit_ninja_and_ccache(tmp_path):

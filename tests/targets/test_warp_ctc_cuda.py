@@ -4,7 +4,9 @@ import sys
 import zipfile
 
 import pytest
+from support import ROOT
 from support.cli import matchforge
+from support.sample import write
 from support.smoke import assert_matches_pytorch, build, ctc_batch, ctc_binding
 
 from matchforge.spec.manifest import read_manifest
@@ -22,6 +24,14 @@ def artifact(tmp_path_factory):
 def test_it_holds_the_gpu_code_that_was_asked_for(artifact, kind):
     report = matchforge("audit", "--file", artifact / read_manifest(artifact).file(kind).name, "--json").data
     assert (report["gpu"]["sass"], report["gpu"]["ptx"], report["problems"]) == (["9.0"], [], [])
+
+
+def test_the_patched_kernels_also_compile_in_double_as_upstream_has_them(project):
+    write("pipelines/targets/double/target.yaml", "extends: warp-ctc")
+    source = (ROOT / "pipelines/targets/warp-ctc/library/warpctc.cpp").read_text()
+    write("pipelines/targets/double/library/warpctc.cpp", source + "template class GpuCTC<double>;\n")
+    artifact = build("double", "out", "--toolchain", "linux-cuda13", "--arch", "9.0", "--accept-licenses")
+    assert read_manifest(artifact).audit.gpu.sass == ("9.0",)
 
 
 def test_the_wheel_has_moderngpus_notice(artifact):
