@@ -100,6 +100,20 @@ def numbers(text: str) -> Numbers:
     return tuple(map(int, found[1].split("."))) if found else ()
 
 
+@lru_cache(maxsize=1024)
+def allows_python(requires_python: str, python: str) -> bool:
+    """Whether a Requires-Python range allows `python`.
+
+    `python` is major.minor, and stands for its latest release. As in pip, a malformed range allows all.
+    """
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet  # Most commands do without it.
+
+    try:
+        return SpecifierSet(requires_python).contains(f"{python}.99")
+    except InvalidSpecifier:
+        return True
+
+
 def can_load(product: Product, built_with: str, installed: str) -> bool:
     """Whether a binary can use an installed version. An older minor may lack a function that it calls."""
     needed = numbers(built_with)[:2]

@@ -20,7 +20,6 @@ from matchforge.compat.check import ensure
 from matchforge.compat.combination import Combination
 from matchforge.errors import IncompatibleError, PrerequisiteError, UsageError, did_you_mean
 from matchforge.inputs.bundle import available_offline
-from matchforge.inputs.resolver import allows_python
 from matchforge.machine.detect import detect_machine, require_working_driver
 from matchforge.paths import HOST_OS, user_path
 from matchforge.spec.lint import impossible_comparisons
@@ -33,7 +32,7 @@ from matchforge.spec.target import Source, Target
 from matchforge.spec.template import Context, evaluate, expand, render
 from matchforge.spec.toolchain import Toolchain
 from matchforge.toolchain.stack import Stack, derive_toolchain, save_toolchain
-from matchforge.versions import dotted, numbers, parse_arch, parse_python, split_target
+from matchforge.versions import allows_python, dotted, numbers, parse_arch, parse_python, split_target
 
 logger = logging.getLogger(__name__)
 

@@ -4,8 +4,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from matchforge.errors import OperationError, UsageError, did_you_mean
-from matchforge.inputs import http
-from matchforge.inputs.mirrors import redirected
 from matchforge.redaction import redact
 from matchforge.spec.document import Document
 from matchforge.spec.lock import Input
@@ -31,6 +29,9 @@ def archives(release: RedistRelease, settings: Settings) -> list[Input]:
 
     The entries keep NVIDIA's own URL, even where the manifest came from a mirror.
     """
+    from matchforge.inputs import http  # Slow to import, and planning needs only `RedistRelease`.
+    from matchforge.inputs.mirrors import redirected
+
     base = f"{_BASE_URL}/{release.product}/redist"
     url = redirected(f"{base}/redistrib_{release.version}.json", settings)
     shown_url = redact(url)

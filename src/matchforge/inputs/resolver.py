@@ -16,12 +16,13 @@ from urllib.parse import unquote
 import resolvelib
 from packaging import tags
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.specifiers import SpecifierSet
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 
 from matchforge.errors import IncompatibleError, OperationError, UsageError
 from matchforge.spec.lock import Input
+from matchforge.versions import allows_python
 
 NEWEST_GLIBC_MINOR = 28  # Build-time wheels must load wherever the toolchains do.
 ANY_PYTHON = "3.12"  # for choosing a wheel that serves every version, as NVIDIA's do
@@ -205,17 +206,6 @@ def parse_requirement(text: str) -> Requirement:
         raise UsageError(
             f"'{text}' is not a Python requirement.", "Write it as for pip: numpy>=1.26"
         ) from None
-
-
-def allows_python(requires_python: str, python: str) -> bool:
-    """Whether a Requires-Python range allows `python`.
-
-    `python` is major.minor, and stands for its latest release. As in pip, a malformed range allows all.
-    """
-    try:
-        return SpecifierSet(requires_python).contains(f"{python}.99")
-    except InvalidSpecifier:
-        return True
 
 
 def read_metadata(wheel: Path) -> Message:

@@ -23,7 +23,6 @@ from matchforge.errors import (
     PrerequisiteError,
     UsageError,
 )
-from matchforge.inputs.resolver import allows_python
 from matchforge.machine.detect import describe_machine
 from matchforge.machine.driver import Driver, detect_driver
 from matchforge.machine.interpreter import Interpreter
@@ -33,7 +32,7 @@ from matchforge.smoke.record import Check, SmokeRecord
 from matchforge.smoke.script import ScriptResult, SmokeJob, explained, run_script
 from matchforge.spec.machine import Machine
 from matchforge.spec.manifest import ArtifactFile, Manifest, read_manifest
-from matchforge.versions import numbers
+from matchforge.versions import allows_python, numbers
 from matchforge.wine.prefix import Prefix, private_prefix
 
 logger = logging.getLogger(__name__)

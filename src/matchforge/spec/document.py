@@ -6,6 +6,7 @@ Every scalar except null stays a string, so `cuda: 12.10` cannot become 12.1. Th
 import json
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +68,11 @@ def read_text(path: Path) -> str:
 
 def read_yaml(path: Path) -> Document:
     """Read a YAML or JSON file that a user wrote, recording the line of every key."""
-    text = read_text(path)
+    return _parse_yaml(read_text(path), path)
+
+
+@lru_cache(maxsize=64)  # A dozen toolchains extend the same few files. No caller changes the result.
+def _parse_yaml(text: str, path: Path) -> Document:
     document = Document(path)
     try:
         _check_depth(text, path)

@@ -7,6 +7,7 @@ from itertools import product
 from typing import Annotated, Any, TypeVar
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, UndefinedError, nodes
+from jinja2.parser import Parser
 from jinja2.sandbox import SandboxedEnvironment
 from pydantic import AfterValidator
 
@@ -70,8 +71,23 @@ def _parses_as(parse: Callable[[str], Any]) -> AfterValidator:
     return AfterValidator(check)
 
 
-Text = Annotated[str, _parses_as(lambda text: "{{" in text and _template(text))]
-Condition = Annotated[str, _parses_as(_expression)]
+@cache
+def _parse_text(text: str) -> None:
+    """Check the syntax alone. Compiling takes much longer, and most texts are never rendered."""
+    if "{{" in text:
+        _JINJA.parse(text)
+
+
+@cache
+def _parse_condition(text: str) -> None:
+    parser = Parser(_JINJA, text, state="variable")
+    parser.parse_expression()
+    if not parser.stream.eos:
+        parser.fail("chunk after expression")
+
+
+Text = Annotated[str, _parses_as(_parse_text)]
+Condition = Annotated[str, _parses_as(_parse_condition)]
 
 
 class Choice(Model):

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, Self
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
 from matchforge.compat.gpu import why_not_runnable
 from matchforge.errors import UsageError
 from matchforge.spec.machine import Machine
 from matchforge.spec.report import GpuCode
 from matchforge.store.catalogue import NEEDS_NEWER, Release
 from matchforge.store.installed import has_all_libraries, version_conflict
-from matchforge.versions import numbers, split_target
+from matchforge.versions import allows_python, numbers, split_target
 
 _FULL_VERSION = r"([0-9]+(\.[0-9]+)*(\+[\w.+-]+)?)?"
 
@@ -204,7 +202,7 @@ def _wrong_python(release: Release, machine: Machine, query: Query) -> str | Non
         return f"it is for the usual CPython, and this has {machine.python_abi}"
     abi3_specifier = f">={release.abi3_python}" if release.abi3_python else None
     for needed in (release.requires_python, abi3_specifier):
-        if python and needed and not _allows_python(needed, python):
+        if python and needed and not allows_python(needed, python):
             return f"it needs Python {needed}, and this has {python}"
     return None
 
@@ -309,12 +307,3 @@ def _cuda_version(release: Release) -> str | None:
 
 def _major(version: str | None) -> str | None:
     return version and version.partition(".")[0]
-
-
-@lru_cache(maxsize=256)
-def _allows_python(specifier: str, python: str) -> bool:
-    """Whether a specifier allows a Python such as 3.12, taken to be at its latest patch release."""
-    try:
-        return SpecifierSet(specifier).contains(f"{python}.99")
-    except InvalidSpecifier:
-        return True  # as pip does

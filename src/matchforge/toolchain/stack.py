@@ -18,7 +18,6 @@ from matchforge.compat.rules import violations
 from matchforge.errors import IncompatibleError, UsageError
 from matchforge.files import write_atomic
 from matchforge.inputs import conda
-from matchforge.inputs.locking import update_lock
 from matchforge.paths import pipeline_directories
 from matchforge.spec.document import Document, overlay, read_yaml
 from matchforge.spec.load import Loaded, load_toolchain
@@ -98,6 +97,8 @@ def nearest_toolchain(cuda: str, system: str) -> str:
 
 def save_toolchain(draft: Loaded[Toolchain]) -> Loaded[Toolchain]:
     """Lock a draft, write it into the team's directory, and load it from there. A failure writes nothing."""
+    from matchforge.inputs.locking import update_lock  # Slow to import, and `check` never locks.
+
     try:
         update_lock(draft, toolchain_lock_requests(draft.spec))
     except conda.UnsolvableError:
