@@ -73,13 +73,17 @@ def _target_requests(
     usual = list(target_lock_requests(target, toolchains))
     yield from usual
     locked = _other_groups(target, usual)
-    if not (locked or version or pythons):
-        return
-    for config in _configs(target, toolchains, with_extras=True, asked_version=version):
-        has_version = config.version_is_locked or config.version == version
-        has_python = config.python in (*config.toolchain.spec.pythons, *pythons)
-        for request in config.parts():
-            if request.lock_flags and ((has_version and has_python) or request.digest in locked):
+    for plain in _plain_configs(target, toolchains, with_extras=True, asked_version=version):
+        is_usual_python = plain.python in plain.toolchain.spec.pythons
+        if plain.version_is_locked and is_usual_python:
+            continue
+        has_version = plain.version_is_locked or plain.version == version
+        is_asked = has_version and (is_usual_python or plain.python in pythons)
+        if not (is_asked or locked):  # There are thousands of builds, so most must be passed over quickly.
+            continue
+        for request in _requests_of(plain):
+            if is_asked or request.digest in locked:
+                locked.discard(request.digest)
                 yield request
 
 
@@ -94,38 +98,42 @@ def target_lock_requests(
     target: Loaded[Target], toolchains: Iterable[Loaded[Toolchain]]
 ) -> Iterator[LockRequest]:
     """The lock requests of every usual build of the target: each toolchain, source, version and Python."""
-    for config in _configs(target, toolchains, with_extras=False):
-        yield from config.parts()
+    for plain in _plain_configs(target, toolchains, with_extras=False):
+        yield from _requests_of(plain)
 
 
-def _configs(
+def _plain_configs(
     target: Loaded[Target],
     toolchains: Iterable[Loaded[Toolchain]],
     *,
     with_extras: bool,
     asked_version: str = "",
 ) -> Iterator[BuildConfig]:
-    """Every build that the target allows. `with_extras` includes the other versions and the extra Pythons."""
+    """Each build with no features. `with_extras` includes the pinned versions and the extra Pythons."""
     for toolchain, (name, source) in product(toolchains, target.spec.sources.items()):
         versions = list(source.all_versions if with_extras else source.versions)
         if asked_version and asked_version not in versions:  # A local source may have it.
             versions.append(asked_version)
         pythons = toolchain.spec.all_pythons if with_extras else toolchain.spec.pythons
         for version, python in product(versions, pythons):
-            plain = BuildConfig(target, toolchain, version=version, python=python, source=name)
-            if plain.any_python and python != toolchain.spec.pythons[0]:
-                continue
-            if not evaluate(source.when, plain.context):
-                continue
-            for switched_on in _feature_sets(plain):
-                config = replace(plain, features=dict.fromkeys(switched_on, True))
-                if not config.unmet_need():
-                    yield config
+            yield BuildConfig(target, toolchain, version=version, python=python, source=name)
 
 
-def _feature_sets(config: BuildConfig) -> list[list[str]]:
+def _requests_of(plain: BuildConfig) -> Iterator[LockRequest]:
+    """The lock requests of a build with each set of features, if the target allows it."""
+    if plain.any_python and plain.python != plain.toolchain.spec.pythons[0]:
+        return
+    if not evaluate(plain.target.spec.sources[plain.source].when, plain.context):
+        return
+    for switched_on in _feature_sets(plain):
+        config = replace(plain, features=dict.fromkeys(switched_on, True))
+        if not config.unmet_need():
+            yield from config.parts()
+
+
+def _feature_sets(config: BuildConfig) -> list[tuple[str, ...]]:
     """The sets of features to lock for: none, each possible one alone, and all of them."""
     declared = config.target.spec.features
-    possible = [name for name, feature in declared.items() if evaluate(feature.when, config.context)]
-    each_alone = [[name] for name in possible]
-    return [[], *each_alone, possible]
+    possible = tuple(name for name, feature in declared.items() if evaluate(feature.when, config.context))
+    each_alone = [(name,) for name in possible]
+    return list(dict.fromkeys([(), *each_alone, possible]))
