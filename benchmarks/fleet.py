@@ -2,8 +2,8 @@
 
     python benchmarks/fleet.py
 
-The machines are drawn at random, with a fixed seed, from real GPUs, drivers, Pythons and PyTorch builds, so few
-are alike. The two sizes take turns.
+The machines are drawn at random, with a fixed seed, from real GPUs, drivers, Pythons and PyTorch builds,
+so few are alike. The two sizes take turns.
 """
 
 import json

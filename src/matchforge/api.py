@@ -137,7 +137,7 @@ def build_request(request: Request, options: Options, store: str = "") -> BuildR
 
 
 def fleet(target: str, *, machines: StrPath, store: StrPath = "", write: str = "") -> "FleetPlan":
-    """Plan the fewest builds that serve the machine files in a directory. `write` names a pipeline for them."""
+    """Plan the fewest builds for the machine files in a directory. `write` names a pipeline to save."""
     from matchforge.release.fleet import plan_fleet, read_machines
     from matchforge.release.fleet_output import write_pipeline
     from matchforge.store.catalogue import read_catalogue

@@ -31,7 +31,7 @@ machines = st.builds(
 
 
 def as_published(target, version, toolchain, python, arch):
-    """The release that `build` would give, or None if it refuses. It takes nothing from `fleet`'s own code."""
+    """The release that `build` would give, or None if it refuses. It uses none of `fleet`'s code."""
     features = ("tensorrt=off",) if target == "onnxruntime" else ()
     request = Request(
         f"{target}=={version}", toolchain, python, ",".join(arch), features=features, msvc="locked"

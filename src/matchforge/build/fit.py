@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from matchforge.build.config import BuildConfig
 from matchforge.build.request import Request
@@ -170,7 +170,7 @@ def _default_archs(toolchain: Toolchain) -> list[Arch]:
 
 
 def _machine_code(toolchain: Toolchain, gpu: Arch) -> str | None:
-    """The GPU's own architecture if nvcc compiles for it, else an earlier one of its generation, else None."""
+    """The GPU's own architecture if nvcc has it, else an earlier one of its generation, else None."""
     if not toolchain.cuda:
         return None
     generation = gpu.capability[0]
@@ -190,7 +190,7 @@ def _requires_python(config: BuildConfig) -> str | None:
 def planned_release(config: BuildConfig, arch: Sequence[str]) -> Release:
     """The catalogue row that a build would get, in the fields by which `pull` judges whether it fits."""
     toolchain = config.toolchain.spec
-    products = {name: config.product(name) for name in PRODUCTS}
+    products: dict[str, Any] = {name: config.product(name) for name in PRODUCTS}
     codes = [Arch.parse(name) for name in arch] if config.spec.expect.gpu_code else []
     is_static = target_facts(config.target.name).get("static_runtime") == "true"
     kinds = [kind for kind in ("wheel", "sdk") if getattr(config.spec, kind)]
@@ -209,12 +209,12 @@ def planned_release(config: BuildConfig, arch: Sequence[str]) -> Release:
         ),
         suppliers=("wheel",) if products["cuda"] and not is_static else (),
         glibc=toolchain.glibc,
-        files=tuple(ArtifactFile.model_construct(name=kind, kind=kind, sha256="", size=0) for kind in kinds),
+        files=tuple(ArtifactFile(name=kind, kind=kind, sha256="0" * 64, size=0) for kind in kinds),
     )
 
 
 def toolchain_preference(config: BuildConfig) -> tuple[object, ...]:
-    """The sort key among toolchains that fit: no CUDA that goes unused, no cross-compiler, the newest CUDA."""
+    """The sort key among toolchains that fit: no unused CUDA, no cross-compiler, the newest CUDA."""
     spec = config.toolchain.spec
     cuda = config.product("cuda")
     return bool(spec.cuda) == bool(cuda), spec.runs_on == spec.os, numbers(cuda or "")

@@ -60,7 +60,7 @@ def _stacks(request: Request, machine: Machine, resolver: Resolver) -> Iterator[
 
 
 def _may_use(request: Request, name: Product, resolver: Resolver) -> bool:
-    """Whether the target names this product anywhere under `uses`, and the request has not switched it off."""
+    """Whether the target names this product under `uses`, and the request has not switched it off."""
     spec = resolver.target(split_target(request.target)[0]).spec
     return name in possible_items(spec.uses) and feature_switches(request).get(name, True)
 

@@ -108,8 +108,8 @@ class Resolver:
         if self._new_toolchains == "refuse":
             raise UsageError(
                 f"This stack needs a new toolchain, {name}, which is not locked yet.",
-                "Where there is a network, run `matchforge lock` for a pipeline, or else `matchforge fetch` with "
-                "these flags. Commit the files that it writes.",
+                "Where there is a network, run `matchforge lock` for a pipeline, or else "
+                "`matchforge fetch` with these flags. Commit the files that it writes.",
             )
         self._toolchains[name] = save_toolchain(toolchain)
         return self._toolchains[name]

@@ -48,7 +48,7 @@ def _how_to_build(machine: Machine, query: Query) -> str:
 
 
 def _vendor_wheel(machine: Machine, query: Query) -> str:
-    """Name the newest of the vendor's wheels in which `check --prebuilt` finds nothing wrong, if there is one."""
+    """Name the vendor's newest wheel that `check --prebuilt` finds nothing against, if there is one."""
     target = query.wanted.target
     project = target_facts(target).get("vendor_wheels", {}).get("cuda" if machine.gpus else "cpu")
     is_usual = (

@@ -99,7 +99,7 @@ def _log_caveats(release: Release, machine: Machine, query: Query) -> None:
         ]
         if unlisted:
             logger.warning(
-                f"it loads {' and '.join(unlisted)}, which the machine does not list; --runtime adds them."
+                f"it loads {' and '.join(unlisted)}, which the machine does not list. Try --runtime."
             )
     if release.smoke == "untested":
         logger.warning(f"{release.name} was published untested: {release.smoke_note}.")

@@ -11,7 +11,13 @@ from matchforge.diagnose.package_rules import LoaderHints
 
 # A build puts this module into its package. It searches these directories, below each sys.path entry.
 LOADER = "_matchforge_runtime.py"
-LOADER_DIRECTORIES = ("matchforge_runtime", "nvidia/*/lib", "nvidia/*/bin", "nvidia/*/bin/x86_64")
+LOADER_DIRECTORIES = (
+    "matchforge_runtime",
+    "nvidia/*/lib",
+    "nvidia/*/bin",
+    "nvidia/*/bin/x86_64",
+    "tensorrt_libs",
+)
 
 
 class LoaderSetup(NamedTuple):

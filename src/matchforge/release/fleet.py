@@ -96,7 +96,7 @@ def _read_machine(path: Path) -> Machine:
 
 
 def plan_fleet(target: str, machines: Mapping[str, Machine], published: Sequence[Release] = ()) -> FleetPlan:
-    """Plan the fewest builds of `target` (NAME or NAME==VERSION) for the machines that `published` leaves out."""
+    """Plan the fewest builds of NAME or NAME==VERSION for the machines that `published` leaves out."""
     wanted = ReleaseSpecifier.parse(target)
     if wanted.variant:
         raise UsageError("fleet chooses the variants.", f"Write --target {wanted.target}=={wanted.version}")

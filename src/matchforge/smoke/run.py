@@ -57,7 +57,7 @@ def run_smoke(
 
     A faulty artifact gives a failed record. A problem that is not the artifact's fault, such as an
     incompatible interpreter or an unavailable requirement, raises and leaves no record.
-    `library_dirs` may contain a TensorRT that cannot be downloaded. Under Wine, they supply all NVIDIA's DLLs.
+    `library_dirs` may contain a TensorRT that cannot be downloaded. Under Wine, any of NVIDIA's DLLs.
     """
     manifest = read_manifest(artifact)
     _require_executor(executor, manifest)

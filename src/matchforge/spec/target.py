@@ -51,7 +51,7 @@ class LocalSource(Model):
 
 
 class Pinned(Model):
-    """Inputs that have their own hash or commit. They need no lock entry, so adding one makes no lock stale."""
+    """Inputs with their own hash or commit. They need no lock entry, so a new one makes no lock stale."""
 
     versions: dict[Dotted, Download] = {}
     files: tuple[Download, ...] = Field((), description="Further inputs, for any version of the source.")

@@ -183,7 +183,7 @@ def _changes(base: Loaded[Toolchain], missing: Stack) -> list[Changes]:
     """What turns the base into a toolchain with the missing versions."""
     spec = base.spec
     cuda = spec.cuda or ""
-    changes = []
+    changes: list[Changes] = []
     if missing.cuda:
         cuda = _cuda_release(spec.os, missing.cuda)
         changes += [{"cuda": cuda, "arch": _default_arch(spec, cuda)}, _host_compiler(spec, cuda)]
