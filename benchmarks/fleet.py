@@ -55,6 +55,10 @@ def timed(target: str, directory: Path) -> tuple[float, dict]:
     return time.perf_counter() - started, json.loads(output)
 
 
+def with_spread(values: list[float]) -> str:
+    return f"{statistics.median(values):.1f} ({min(values):.1f} to {max(values):.1f})"
+
+
 def main() -> None:
     draw = random.Random(0)
     with TemporaryDirectory() as root:
@@ -69,12 +73,8 @@ def main() -> None:
             ratios = [b / a for a, b in zip(small, large, strict=True)]
             _, plan = rounds[0][1]
             print(f"{target}: {len(plan['builds'])} builds, {len(plan['unserved'])} unserved")
-            print(
-                f"  {SIZES[1]}: {statistics.median(large):.1f} s ({min(large):.1f} to {max(large):.1f}); under 10 s"
-            )
-            print(
-                f"  against {SIZES[0]}: {statistics.median(ratios):.1f} ({min(ratios):.1f} to {max(ratios):.1f}); 12 or less"
-            )
+            print(f"  seconds for {SIZES[1]}: {with_spread(large)}; under 10")
+            print(f"  against {SIZES[0]}: {with_spread(ratios)}; 12 or less")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import os
 import pytest
 import support.tools  # noqa: F401  (notes the shared cache before a test moves it)
 from hypothesis import settings
+from support.stores import cli  # noqa: F401
 
 pytest_plugins = ["support.wine"]
 

@@ -5,7 +5,6 @@ import shlex
 import pytest
 from support.artifacts import make_artifact
 from support.machines import FLEET, machine, saved
-from support.stores import cli  # noqa: F401
 
 from matchforge.client.advice import build_advice
 from matchforge.store.select import Query, ReleaseSpecifier
@@ -15,7 +14,7 @@ INSTALLED = {"cuda": "12.4", "cudnn": "9.1.0", "tensorrt": "10.4.0"}
 
 
 @pytest.fixture
-def plan(cli, project):  # noqa: F811
+def plan(cli, project):
     def run(target, facts, *flags, expect=0):
         file = saved(project / "machine.json", **facts)
         result = cli(
@@ -71,7 +70,7 @@ def test_an_installed_version_that_cannot_be_had_is_given_up_with_a_warning(plan
 
 
 @pytest.mark.parametrize("target", ["onnxruntime", "warp-ctc"])
-def test_the_advised_command_is_accepted(cli, target):  # noqa: F811
+def test_the_advised_command_is_accepted(cli, target):
     for one in (*FLEET.values(), machine(**PRODUCTION, **INSTALLED)):
         advice = build_advice(one, Query(ReleaseSpecifier(target)))
         [command] = [
@@ -91,7 +90,7 @@ def test_the_advised_command_is_accepted(cli, target):  # noqa: F811
         ({"cpu": "ppc64le"}, None),
     ],
 )
-def test_pull_says_if_the_vendors_wheel_would_fit(cli, project, facts, wheel):  # noqa: F811
+def test_pull_says_if_the_vendors_wheel_would_fit(cli, project, facts, wheel):
     cli("publish", "--artifact", make_artifact(project))
     file = saved(project / "machine.json", **facts)
     said = cli("pull", "--target", "onnxruntime", "--machine", file, "--dest", "out", expect=3).err

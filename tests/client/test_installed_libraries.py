@@ -189,7 +189,8 @@ def test_a_build_from_a_tensorrt_directory_asks_the_machine_for_it(
 @on_linux
 def test_the_loader_finds_the_tensorrt_that_pip_installs(project):
     compile_library(project / "site/tensorrt_libs/libnvinfer.so.10", "")
-    code = f"import sys; sys.path.append('site')\n{loader_for('libnvinfer.so.10')}\nctypes.CDLL('libnvinfer.so.10')"
+    loader = loader_for("libnvinfer.so.10")
+    code = f"import sys; sys.path.append('site')\n{loader}\nctypes.CDLL('libnvinfer.so.10')"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -138,8 +138,8 @@ def test_a_mixed_fleet():
     assert summary(plan_fleet("onnxruntime", FLEET)) == [
         ("linux-cpu", "1.21.0", []),
         ("linux-cuda11.8", "1.19.2", ["6.0", "7.5", "8.0"]),  # 1.21 has no Python 3.9.
-        ("linux-cuda12", "1.21.0", ["6.1", "8.9", "10.0", "12.0"]),  # nvcc 12.8 lacks 10.3.
-        ("linux-cuda13", "1.21.0", ["9.0"]),
+        ("linux-cuda12", "1.21.0", ["6.1", "8.9", "12.0"]),
+        ("linux-cuda13", "1.21.0", ["9.0", "10.3"]),
         ("windows-cpu", "1.21.0", []),
         ("windows-cuda11.8", "1.19.2", ["7.5"]),
         ("windows-cuda12", "1.21.0", ["12.0"]),

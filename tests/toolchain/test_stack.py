@@ -7,7 +7,6 @@ import pytest
 from support.artifacts import write_wheel
 from support.sample import edit, write
 from support.servers import serve_folder
-from support.stores import cli  # noqa: F401
 from toolchain import redist
 
 from matchforge.build.plan import make_plan
@@ -80,12 +79,12 @@ def test_a_teams_toolchain_keeps_its_own_parts_but_not_another_cudas_libraries()
         ("--toolchain linux-cpu --cuda 12.4 --offline", 2, "linux-cuda12.4, which is not locked yet"),
     ],
 )
-def test_a_stack_that_cannot_work_is_refused_before_anything_is_written(cli, empty_cache, flags, code, said):  # noqa: F811
+def test_a_stack_that_cannot_work_is_refused_before_anything_is_written(cli, empty_cache, flags, code, said):
     assert said in cli("build", "--target", "onnxruntime", *flags.split(), expect=code).err
     assert not Path("pipelines").exists() and not empty_cache.exists()
 
 
-def test_a_dry_run_plans_a_stack_that_is_not_locked_and_writes_nothing(cli, empty_cache):  # noqa: F811
+def test_a_dry_run_plans_a_stack_that_is_not_locked_and_writes_nothing(cli, empty_cache):
     flags = "--target", "onnxruntime==1.19.2", *PRODUCTION, "--arch", "7.5", "--python", "3.11"
     [plan] = cli("build", *flags, "--dry-run", "--json").data["plans"]
     assert plan["name"] == "onnxruntime-1.19.2+cu124.cudnn9.trt10.4.sm75-1-cp311-windows"
@@ -112,7 +111,7 @@ def nvidia(project):
         yield
 
 
-def test_the_toolchain_and_its_lock_are_written_once(cli, nvidia):  # noqa: F811
+def test_the_toolchain_and_its_lock_are_written_once(cli, nvidia):
     name = "windows-cuda12.4-cudnn9.1-trt10.4"
     assert "Commit both" in cli("image", *PRODUCTION, "--render", "image").err
     assert sorted(path.name for path in Path("pipelines/toolchains").iterdir()) == [
@@ -139,12 +138,12 @@ def test_the_toolchain_and_its_lock_are_written_once(cli, nvidia):  # noqa: F811
     )
 
 
-def test_a_cudnn_that_cannot_be_had_lists_those_that_can(cli, nvidia):  # noqa: F811
+def test_a_cudnn_that_cannot_be_had_lists_those_that_can(cli, nvidia):
     result = cli("fetch", "--toolchain", "windows-cpu", "--cuda", "12.4", "--cudnn", "9.3", expect=3)
     assert "Choose from 9.1.0.70, 9.2.0.82." in result.err and not Path("pipelines").exists()
 
 
-def test_a_pipeline_takes_the_same_keys_and_its_jobs_need_the_toolchain_committed(cli, nvidia, monkeypatch):  # noqa: F811
+def test_a_pipeline_takes_the_same_keys_and_its_jobs_need_the_toolchain_committed(cli, nvidia, monkeypatch):
     write(
         "pipelines/ours.yaml",
         "builds: [{target: warp-ctc, toolchain: windows-cpu, cuda: [12.4, 12.7, 12.8], arch: 7.5}]",

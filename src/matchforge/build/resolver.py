@@ -230,8 +230,9 @@ class Resolver:
             )
             reason = config.unmet_need() or _excluded_python(config, request.python)
         if reason:
+            python = request.python or python
             raise IncompatibleError(
-                f"{name} {version} cannot be built with {toolchain.name} for Python {request.python or python}: {reason}.",
+                f"{name} {version} cannot be built with {toolchain.name} for Python {python}: {reason}.",
                 "Choose another --toolchain or --python; `matchforge list` shows them.",
             )
         return config

@@ -85,7 +85,7 @@ def _rejection_lines(rejected: list[Rejection]) -> list[str]:
 
 
 def _log_caveats(release: Release, machine: Machine, query: Query) -> None:
-    """Tell the user if the release is a CPU build for lack of a GPU, lacks libraries, is untested or is yanked."""
+    """Tell the user if the release is for the CPU only, lacks libraries, is untested or is yanked."""
     if not release.uses_gpu and not machine.gpus:
         if machine.driver_fault:
             logger.warning(f"the NVIDIA driver does not work: {machine.driver_fault}")
@@ -98,9 +98,8 @@ def _log_caveats(release: Release, machine: Machine, query: Query) -> None:
             describe(product, version) for product, version in loaded if not machine.installed(product)
         ]
         if unlisted:
-            logger.warning(
-                f"it loads {' and '.join(unlisted)}, which the machine does not list. Try --runtime."
-            )
+            names = " and ".join(unlisted)
+            logger.warning(f"it loads {names}, which the machine does not list. Try --runtime.")
     if release.smoke == "untested":
         logger.warning(f"{release.name} was published untested: {release.smoke_note}.")
     elif query.kind == "sdk" and not release.sdk_was_tested:
