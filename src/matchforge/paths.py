@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 from matchforge.errors import PrerequisiteError, UsageError
@@ -43,6 +44,7 @@ def driver_files() -> list[str]:
     return [KERNEL_MODULE, *(os.path.join(directory, name) for directory in smi_directories())]
 
 
+@cache
 def package_data(name: str) -> Path:
     """Locate `pipelines`, `docker`, `packer` or `scripts`: inside the wheel, or at the root of a checkout."""
     package = Path(__file__).resolve().parent

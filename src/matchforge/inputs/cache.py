@@ -12,20 +12,22 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-from filelock import BaseFileLock, FileLock, Timeout
+from typing import TYPE_CHECKING
 
 from matchforge.errors import OperationError, PrerequisiteError
 from matchforge.files import hash_file, locked, remove, write_atomic
 from matchforge.paths import cache_dir
 from matchforge.spec.lock import Input
 
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
 logger = logging.getLogger(__name__)
 
 # A commit pins a tree, not the bytes of our archive of it; this file beside the archive does that.
 ARCHIVE_HASH = "archive.sha256"
 
-_leases: dict[Path, BaseFileLock] = {}  # this process's own, by lease directory
+_leases: dict[Path, "BaseFileLock"] = {}  # this process's own, by lease directory
 _leases_lock = threading.Lock()
 
 
@@ -108,7 +110,7 @@ def exclusive_cache() -> Iterator[None]:
         yield
 
 
-def _first_free_lease(directory: Path) -> BaseFileLock:
+def _first_free_lease(directory: Path) -> "BaseFileLock":
     number = 0
     while True:
         lease = _try_lock(directory / f"{number}.lock")
@@ -117,7 +119,9 @@ def _first_free_lease(directory: Path) -> BaseFileLock:
         number += 1
 
 
-def _try_lock(path: Path) -> BaseFileLock | None:
+def _try_lock(path: Path) -> "BaseFileLock | None":
+    from filelock import FileLock, Timeout  # Slow to import, and planning takes no lock.
+
     lock = FileLock(path, thread_local=False)
     try:
         lock.acquire(blocking=False)

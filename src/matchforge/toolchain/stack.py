@@ -17,7 +17,6 @@ from matchforge.compat.combination import Combination
 from matchforge.compat.rules import violations
 from matchforge.errors import IncompatibleError, UsageError
 from matchforge.files import write_atomic
-from matchforge.inputs import conda
 from matchforge.paths import pipeline_directories
 from matchforge.spec.document import Document, overlay, read_yaml
 from matchforge.spec.load import Loaded, load_toolchain
@@ -97,12 +96,15 @@ def nearest_toolchain(cuda: str, system: str) -> str:
 
 def save_toolchain(draft: Loaded[Toolchain]) -> Loaded[Toolchain]:
     """Lock a draft, write it into the team's directory, and load it from there. A failure writes nothing."""
-    from matchforge.inputs.locking import update_lock  # Slow to import, and `check` never locks.
+    # Slow to import, and `check` never locks.
+    from matchforge.inputs import conda
+    from matchforge.inputs.locking import update_lock
 
     try:
         update_lock(draft, toolchain_lock_requests(draft.spec))
     except conda.UnsolvableError:
-        _require_nvcc(draft.spec)
+        package = _facts(draft.spec.os).get("nvcc_package")
+        _require_nvcc(draft.spec, conda.versions(package, draft.spec.os) if package else [])
         raise
     write_atomic(draft.paths[-1], draft.draft)
     logger.info(f"Wrote {draft.paths[-1]} and its lock. Commit both.")
@@ -214,10 +216,8 @@ def _not_available(what: str, system: str, versions: list[str], other_fix: str =
     return IncompatibleError(f"{what} cannot be had for {system.title()}.", f"{choices}{other_fix}".strip())
 
 
-def _require_nvcc(spec: Toolchain) -> None:
-    """Raise if conda-forge has no compiler of the toolchain's CUDA."""
-    package = _facts(spec.os).get("nvcc_package")
-    versions = conda.versions(package, spec.os) if package else []
+def _require_nvcc(spec: Toolchain, versions: list[str]) -> None:
+    """Raise if the toolchain's CUDA is not among the versions of nvcc that conda-forge has."""
     if versions and not any(_is_release(version, spec.cuda or "") for version in versions):
         shipped = [load_toolchain(name).spec.cuda or "" for name in _facts(spec.os)["bases"]]
         raise _not_available(f"CUDA {spec.cuda}", spec.os, [*shipped, *versions])
