@@ -143,6 +143,37 @@ def test_a_cudnn_that_cannot_be_had_lists_those_that_can(cli, nvidia):
     assert "Choose from 9.1.0.70, 9.2.0.82." in result.err and not Path("pipelines").exists()
 
 
+def test_a_channel_that_lacks_parts_of_a_toolkit(cli, project):
+    """It has nvcc of 12.4 to 12.6, no runtime of 12.5, and nothing else of 12.4."""
+    cuda = load_toolchain("linux-cuda12").spec.components["cuda"].conda[1:]
+    offers = {
+        "12.4": ["cuda-nvcc-impl", "cuda-cudart-dev", "cuda-cudart-static"],
+        "12.5": ["cuda-nvcc-impl"],
+        "12.6": cuda,
+    }
+    records = [("libcudnn-dev", "9.10.2", [])]
+    for version, names in offers.items():
+        records.append(("cuda-version", version, []))
+        records += [(name, version, [f"cuda-version >={version},<{version}.99"]) for name in names]
+    packages = {
+        f"{name}-{version}-0.conda": {
+            **{"name": name, "version": version, "build": "0", "build_number": 0, "depends": depends},
+            **{"subdir": "linux-64", "sha256": "1" * 64, "size": 1},
+        }
+        for name, version, depends in records
+    }
+    write("channel/linux-64/repodata.json", json.dumps({"packages.conda": packages}))
+    write("channel/noarch/repodata.json", "{}")
+    write("matchforge.yaml", f"mirrors: {{conda: '{(project / 'channel').as_uri()}'}}")
+    image = "image", "--toolchain", "linux-cpu", "--render", "image", "--cuda"
+    assert "Choose from 11.8, 12.4, 12.6, 12.8, 13.0." in cli(*image, "12.5", expect=3).err
+    assert not Path("pipelines").exists()
+    assert "goes without" not in cli(*image, "12.6").err
+    assert "libcusparse-dev for CUDA 12.4. linux-cuda12.4 goes without" in cli(*image, "12.4").err
+    locked = load_toolchain("linux-cuda12.4").locks[0].groups["cuda"].inputs
+    assert {entry.name for entry in locked} == {"cuda-version", *offers["12.4"]}
+
+
 def test_a_pipeline_takes_the_same_keys_and_its_jobs_need_the_toolchain_committed(cli, nvidia, monkeypatch):
     write(
         "pipelines/ours.yaml",

@@ -69,7 +69,7 @@ rules:
     if: {use: prebuilt}
     why: it has wheels for no other
     source: the tags of the published onnxruntime-gpu wheels
-    needs: &pythons
+    needs:
       {1.11: 3.7..3.9, 1.12..1.14: 3.7..3.10, 1.15..1.16: 3.8..3.11, 1.17..1.19: 3.8..3.12, 1.20..1.23: 3.10..3.13,
        1.24..1.32: 3.11..3.14}
   package-python-estimated:
@@ -152,9 +152,11 @@ rules:
     keys: [target, python]
     if: {use: source}
     level: warn
-    why: Microsoft builds it for no other
-    source: the tags of the published onnxruntime-gpu wheels
-    needs: *pythons
+    why: it is not known to build for another
+    source: the tags of the published onnxruntime-gpu wheels; a build and smoke test of 1.21.0 with 3.14
+    needs:
+      {1.11: 3.7..3.9, 1.12..1.14: 3.7..3.10, 1.15..1.16: 3.8..3.11, 1.17..1.19: 3.8..3.12, 1.20: 3.10..3.13,
+       1.21: 3.10..3.14, 1.22..1.23: 3.10..3.13, 1.24..1.32: 3.11..3.14}
   source-msvc-2022:
     keys: [target, msvc]
     if: {use: source}

@@ -31,7 +31,7 @@ from matchforge.spec.names import spec_files
 from matchforge.spec.target import Source, Target
 from matchforge.spec.template import Context, evaluate, expand, render
 from matchforge.spec.toolchain import Toolchain
-from matchforge.toolchain.stack import Stack, derive_toolchain, save_toolchain
+from matchforge.toolchain.stack import Stack, derive_toolchain
 from matchforge.versions import allows_python, dotted, numbers, parse_arch, parse_python, split_target
 
 logger = logging.getLogger(__name__)
@@ -111,6 +111,8 @@ class Resolver:
                 "Where there is a network, run `matchforge lock` for a pipeline, or else "
                 "`matchforge fetch` with these flags. Commit the files that it writes.",
             )
+        from matchforge.toolchain.save_stack import save_toolchain  # Slow to import, and seldom needed.
+
         self._toolchains[name] = save_toolchain(toolchain)
         return self._toolchains[name]
 

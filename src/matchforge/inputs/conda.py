@@ -1,6 +1,7 @@
 """Solves and installs conda-forge packages."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -27,24 +28,34 @@ class UnsolvableError(IncompatibleError):
 def solve(specs: Sequence[str], os: str) -> list[Input]:
     """Solve conda specs for an OS, and return a lock entry for each package, sorted by name."""
     request = {"specs": list(specs), "channel": conda_channel(load_settings())}
-    answer = _ask_rattler("solve", os, cache_dir() / "repodata", request)
+    answer = _ask_channel("solve", os, request)
     if "unsolvable" in answer:
         raise UnsolvableError(
             f"conda-forge has no set of packages for {', '.join(specs)}:\n{answer['unsolvable']}",
             "Change the versions in the spec.",
         )
-    if "error" in answer:
-        raise PrerequisiteError(
-            redact(f"Cannot read conda-forge: {answer['error']}"), "Check the network, or `mirrors`."
-        )
     entries = [Input(**package, pin="sha256") for package in answer["packages"]]
     return sorted(entries, key=lambda entry: entry.name)
 
 
-def versions(package: str, os: str) -> list[str]:
-    """List the versions of a package that conda-forge has for an OS; none if it cannot be read."""
-    request = {"specs": [package], "channel": conda_channel(load_settings())}
-    return list(_ask_rattler("versions", os, cache_dir() / "repodata", request).get("versions", ()))
+def cuda_versions(packages: Sequence[str], os: str) -> dict[str, set[str]]:
+    """For each package, the CUDA versions (major.minor) that conda-forge has a build of it for."""
+    request = {"specs": list(packages), "channel": conda_channel(load_settings())}
+    dependencies = _ask_channel("dependencies", os, request)["dependencies"]
+    return {
+        name: set(re.findall(r"cuda-version >=([0-9]+\.[0-9]+)", " ".join(dependencies.get(name, ()))))
+        for name in packages
+    }
+
+
+def _ask_channel(action: str, os: str, request: dict[str, Any]) -> Any:
+    """Run an action that reads the channel's index."""
+    answer = _ask_rattler(action, os, cache_dir() / "repodata", request)
+    if "error" in answer:
+        raise PrerequisiteError(
+            redact(f"Cannot read conda-forge: {answer['error']}"), "Check the network, or `mirrors`."
+        )
+    return answer
 
 
 def install(packages: Sequence[Path], prefix: Path, os: str, final_prefix: str | None = None) -> None:

@@ -31,10 +31,14 @@ async def _solve(request: Any) -> dict[str, Any]:
     return {"packages": [_entry(record) for record in records]}
 
 
-async def _versions(request: Any) -> dict[str, Any]:
+async def _dependencies(request: Any) -> dict[str, Any]:
     gateway = rattler.Gateway(cache_dir=Path(request["cache"]))
     found = await gateway.query([request["channel"]], [request["subdir"]], request["specs"], recursive=False)
-    return {"versions": sorted({str(record.version) for records in found for record in records})}
+    dependencies: dict[str, list[str]] = {}
+    for records in found:
+        for record in records:
+            dependencies.setdefault(record.name.normalized, []).extend(record.depends)
+    return {"dependencies": dependencies}
 
 
 def _virtual_packages(subdir: str) -> list[rattler.GenericVirtualPackage]:
@@ -72,7 +76,7 @@ async def _install(request: Any) -> dict[str, Any]:
 
 def _answer(request: Any) -> dict[str, Any]:
     try:
-        action = {"solve": _solve, "versions": _versions, "install": _install}[request["action"]]
+        action = {"solve": _solve, "dependencies": _dependencies, "install": _install}[request["action"]]
         return asyncio.run(action(request))
     except Exception as error:
         unsolvable = isinstance(error, SolverError) or "MatchSpec" in type(error).__name__

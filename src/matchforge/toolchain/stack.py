@@ -1,10 +1,8 @@
 """Derives a toolchain for a stack: the versions of CUDA, cuDNN and TensorRT that a user names.
 
-`derive_toolchain` reads only the specs and data/stacks.yaml, and gives a draft. `save_toolchain` locks and
-writes that draft.
+It reads only the specs and data/stacks.yaml, and gives a draft, which `save_stack.py` locks and writes.
 """
 
-import logging
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -16,14 +14,12 @@ from matchforge.compat.check import check, ensure
 from matchforge.compat.combination import Combination
 from matchforge.compat.rules import violations
 from matchforge.errors import IncompatibleError, UsageError
-from matchforge.files import write_atomic
 from matchforge.paths import pipeline_directories
 from matchforge.spec.document import Document, overlay, read_yaml
 from matchforge.spec.load import Loaded, load_toolchain
 from matchforge.spec.model import validate
 from matchforge.spec.names import Layer, spec_files
 from matchforge.spec.toolchain import Toolchain
-from matchforge.toolchain.components import toolchain_lock_requests
 from matchforge.versions import (
     PRODUCTS,
     Arch,
@@ -35,8 +31,6 @@ from matchforge.versions import (
     parse_cudnn,
     parse_version,
 )
-
-logger = logging.getLogger(__name__)
 
 Changes = dict[str, Any]  # a part of a toolchain's YAML
 
@@ -84,7 +78,7 @@ def derive_toolchain(stack: Stack, named: str, system: str) -> Loaded[Toolchain]
     name = _name(base, stack, missing)
     if name in spec_files("toolchain"):
         return _existing(name, stack)
-    draft = _draft(name, base, _changes(base, missing))
+    draft = make_draft(name, base, _changes(base, missing))
     ensure(Combination.of_toolchain(draft.spec))
     return draft
 
@@ -94,25 +88,9 @@ def nearest_toolchain(cuda: str, system: str) -> str:
     return _base(Stack.parse(cuda, "", ""), None, system).name
 
 
-def save_toolchain(draft: Loaded[Toolchain]) -> Loaded[Toolchain]:
-    """Lock a draft, write it into the team's directory, and load it from there. A failure writes nothing."""
-    # Slow to import, and `check` never locks.
-    from matchforge.inputs import conda
-    from matchforge.inputs.locking import update_lock
-
-    try:
-        update_lock(draft, toolchain_lock_requests(draft.spec))
-    except conda.UnsolvableError:
-        package = _facts(draft.spec.os).get("nvcc_package")
-        _require_nvcc(draft.spec, conda.versions(package, draft.spec.os) if package else [])
-        raise
-    write_atomic(draft.paths[-1], draft.draft)
-    logger.info(f"Wrote {draft.paths[-1]} and its lock. Commit both.")
-    return load_toolchain(draft.name)
-
-
 @cache
-def _facts(system: str) -> dict[str, Any]:
+def stack_facts(system: str) -> dict[str, Any]:
+    """What data/stacks.yaml says for an OS."""
     facts: dict[str, Any] = read_yaml(Path(__file__).with_name("data") / "stacks.yaml").data[system]
     return facts
 
@@ -134,7 +112,7 @@ def _refuse_conflicts(versions: Combination) -> None:
 
 def _base(stack: Stack, given: Loaded[Toolchain] | None, system: str) -> Loaded[Toolchain]:
     """The toolchain to extend. A shipped one gives way to the shipped one of the CUDA that is asked for."""
-    shipped = _facts(system)["bases"]
+    shipped = stack_facts(system)["bases"]
     if given and given.name not in (*shipped, f"{system}-cpu"):
         if not given.spec.locked or "cuda" not in given.spec.components:
             lacks = "has no CUDA" if given.spec.locked else "uses what this machine has installed"
@@ -160,7 +138,7 @@ def _nearness(base: Toolchain, stack: Stack) -> tuple[bool, ...]:
 
 
 def _name(base: Loaded[Toolchain], stack: Stack, missing: Stack) -> str:
-    is_shipped = base.name in _facts(base.spec.os)["bases"]
+    is_shipped = base.name in stack_facts(base.spec.os)["bases"]
     cuda = missing.cuda or Version(base.spec.cuda or "").series
     words = [base.spec.os if is_shipped else base.name, f"cuda{cuda}"]
     if missing.cudnn:
@@ -202,25 +180,23 @@ def _changes(base: Loaded[Toolchain], missing: Stack) -> list[Changes]:
 
 def _cuda_release(system: str, wanted: str) -> str:
     """The release to lock for a CUDA version."""
-    releases = _facts(system)["cuda"]
+    releases = stack_facts(system)["cuda"]
     matching = [release for release in releases if _is_release(release, Version(wanted).series)]
     if matching:
         return wanted if len(numbers(wanted)) > 2 else str(matching[-1])
-    shipped = [load_toolchain(name).spec.cuda or "" for name in _facts(system)["bases"]]
-    raise _not_available(f"CUDA {wanted}", system, [*shipped, *releases])
+    raise not_available(f"CUDA {wanted}", system, [*shipped_cuda(system), *releases])
 
 
-def _not_available(what: str, system: str, versions: list[str], other_fix: str = "") -> IncompatibleError:
+def shipped_cuda(system: str) -> list[str]:
+    """The CUDA versions of the shipped toolchains."""
+    return [load_toolchain(name).spec.cuda or "" for name in stack_facts(system)["bases"]]
+
+
+def not_available(what: str, system: str, versions: list[str], other_fix: str = "") -> IncompatibleError:
+    """The error for a version that cannot be had, with the `versions` that can."""
     series = sorted({Version(version).series for version in versions}, key=numbers)
     choices = f"Choose from {', '.join(series)}. " if series else ""
     return IncompatibleError(f"{what} cannot be had for {system.title()}.", f"{choices}{other_fix}".strip())
-
-
-def _require_nvcc(spec: Toolchain, versions: list[str]) -> None:
-    """Raise if the toolchain's CUDA is not among the versions of nvcc that conda-forge has."""
-    if versions and not any(_is_release(version, spec.cuda or "") for version in versions):
-        shipped = [load_toolchain(name).spec.cuda or "" for name in _facts(spec.os)["bases"]]
-        raise _not_available(f"CUDA {spec.cuda}", spec.os, [*shipped, *versions])
 
 
 def _default_arch(base: Toolchain, cuda: str) -> str:
@@ -233,7 +209,7 @@ def _default_arch(base: Toolchain, cuda: str) -> str:
 def _host_compiler(base: Toolchain, cuda: str) -> Changes:
     """No change if nvcc accepts the base's compiler, and else the first other one that it accepts."""
     own = Combination(os=base.os, cuda=cuda, gcc=base.gcc, msvc=base.msvc)
-    for changes in ({}, *_facts(base.os)["compilers"]):
+    for changes in ({}, *stack_facts(base.os)["compilers"]):
         versions = replace(own, gcc=changes.get("gcc", base.gcc), msvc=changes.get("msvc", base.msvc))
         if not _is_refused(versions):
             return dict(changes)
@@ -243,8 +219,8 @@ def _host_compiler(base: Toolchain, cuda: str) -> Changes:
 def _cudnn_wheel(base: Toolchain, cuda: str, version: str) -> Changes:
     """Take cuDNN from NVIDIA's wheel, as the package index has nearly every release for both systems."""
     if Version(cuda) < "11":
-        raise _not_available(f"cuDNN {version} for CUDA {cuda}", base.os, [base.cudnn or ""])
-    component = {**_without_inputs(base, "cudnn"), **_facts(base.os)["cudnn"]}
+        raise not_available(f"cuDNN {version} for CUDA {cuda}", base.os, [base.cudnn or ""])
+    component = {**_without_inputs(base, "cudnn"), **stack_facts(base.os)["cudnn"]}
     if "write" in component:
         major = Version(version).major
         component["write"] = {name: text.replace("MAJOR", major) for name, text in component["write"].items()}
@@ -257,7 +233,9 @@ def _cudnn_wheel(base: Toolchain, cuda: str, version: str) -> Changes:
 
 def _tensorrt_archives(system: str, cuda: str, version: str = "") -> list[dict[str, str]]:
     """The known archives of a TensorRT version for this CUDA, oldest first."""
-    archives = [archive for archive in _facts(system)["tensorrt"] if archive["cuda"] == Version(cuda).major]
+    archives = [
+        archive for archive in stack_facts(system)["tensorrt"] if archive["cuda"] == Version(cuda).major
+    ]
     return [archive for archive in archives if _is_release(archive["version"], version)]
 
 
@@ -266,7 +244,7 @@ def _tensorrt_archive(base: Toolchain, cuda: str, version: str) -> Changes:
     if not archives:
         known = [archive["version"] for archive in _tensorrt_archives(base.os, cuda)]
         own_copy = "For another, download it from NVIDIA and give its path as --tensorrt."
-        raise _not_available(f"TensorRT {version} for CUDA {cuda}", base.os, known, own_copy)
+        raise not_available(f"TensorRT {version} for CUDA {cuda}", base.os, known, own_copy)
     file = {"name": "tensorrt", **archives[-1]}
     del file["cuda"]
     component = {**_without_inputs(base, "tensorrt"), "files": [None, file]}
@@ -281,7 +259,7 @@ def _without_inputs(base: Toolchain, name: str) -> Changes:
     return {key: removal for key, removal in removals.items() if getattr(base.components[name], key)}
 
 
-def _draft(name: str, base: Loaded[Toolchain], changes: list[Changes]) -> Loaded[Toolchain]:
+def make_draft(name: str, base: Loaded[Toolchain], changes: list[Changes]) -> Loaded[Toolchain]:
     """Make the toolchain that its file will load as."""
     own: Changes = {"extends": base.name, "description": f"{base.name} with other versions"}
     components: dict[str, Changes] = {}

@@ -3,6 +3,7 @@
 # bases      the shipped toolchains, newest first. Another CUDA is derived from the first of its major version.
 # cuda       the other releases that can be had. Linux takes them from conda-forge, which has no nvcc before 12;
 #            Windows from NVIDIA's redistrib manifests, of which these are the last of each series.
+# essential  the conda packages without which a CUDA version cannot be had. Others may be left out.
 # compilers  changes to a base, tried in order if nvcc refuses its compiler
 # cudnn      the changes for a cuDNN from NVIDIA's wheel
 # tensorrt   NVIDIA's archives that need no login. The hashes are second-hand: from nixpkgs, nixos-cuda/cuda-legacy,
@@ -11,7 +12,7 @@
 linux:
   bases: [linux-cuda13, linux-cuda12, linux-cuda11.8]
   cuda: [12.0, 12.1, 12.2, 12.3, 12.4, 12.5, 12.6, 12.8, 12.9, 13.0, 13.1, 13.2, 13.3, 13.4, 13.5]
-  nvcc_package: cuda-nvcc-impl
+  essential: [cuda-nvcc-impl, cuda-cudart-dev, cuda-cudart-static]
   compilers:
     - {gcc: 12}
   cudnn:
