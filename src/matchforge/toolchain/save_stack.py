@@ -34,7 +34,7 @@ def save_toolchain(draft: Loaded[Toolchain]) -> Loaded[Toolchain]:
 
 
 def _lacking_packages(spec: Toolchain) -> list[str]:
-    """The packages of the toolkit that conda-forge lacks for this CUDA. Raises if nothing compiles without."""
+    """The packages of the toolkit that conda-forge lacks for this CUDA. Raises if one is essential."""
     essential = stack_facts(spec.os).get("essential", [])
     names = [item for item in spec.components["cuda"].conda if isinstance(item, str) and "=" not in item]
     if not (essential and names):
