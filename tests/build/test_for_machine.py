@@ -67,6 +67,32 @@ def test_flags_win_over_the_file_but_must_still_fit(plan):
 def test_an_installed_version_that_cannot_be_had_is_given_up_with_a_warning(plan):
     name, said = plan("onnxruntime", PRODUCTION | INSTALLED | {"tensorrt": "10.3"})
     assert "+cu124.cudnn9.sm75" in name and "TensorRT 10.3 for CUDA 12.4.1 cannot be had" in said
+    assert "does not use the machine's TensorRT 10.3." in said and "No build" not in said
+
+
+def test_a_named_toolchain_is_kept(plan):
+    assert "+cpu" in plan("warp-ctc", PRODUCTION | INSTALLED, "--toolchain", "windows-cpu")[0]
+    assert "+cu128.sm75" in plan("warp-ctc", PRODUCTION | INSTALLED, "--toolchain", "windows-cuda12")[0]
+
+
+def test_gpu_flags_for_a_machine_with_none_are_refused_with_the_reason(plan):
+    assert "this machine has no NVIDIA GPU" in plan("warp-ctc", {}, "--cuda", "12.4", expect=3)[1]
+    assert "--arch is for a GPU" in plan("warp-ctc", {}, "--arch", "8.6", expect=3)[1]
+    assert "--cudnn has no effect" in plan("warp-ctc", PRODUCTION, "--cudnn", "9.1")[1]
+
+
+def test_advice_says_where_its_build_would_not_satisfy_the_same_pull():
+    wanted = ReleaseSpecifier("onnxruntime")
+    assert "needs `pull --runtime`" in build_advice(
+        machine(arch="12.0", cuda="12.4", driver="570.124.06"), Query(wanted, kind="sdk")
+    )
+    assert (
+        build_advice(machine(), Query(wanted, ("cuda",)))
+        == "No toolchain builds it with cuda for this machine either."
+    )
+    assert "Its variant is cpu, not gone." in build_advice(
+        machine(), Query(ReleaseSpecifier.parse("warp-ctc==0.3.0+gone"))
+    )
 
 
 @pytest.mark.parametrize("target", ["onnxruntime", "warp-ctc"])
@@ -85,7 +111,8 @@ def test_the_advised_command_is_accepted(cli, target):
     [
         ({}, "onnxruntime 1.32."),
         (PRODUCTION | INSTALLED, "onnxruntime-gpu 1.32 for CUDA 12."),
-        ({"arch": "8.0", "python": "3.10", "torch_cuda": "11.8"}, "onnxruntime-gpu 1.18.2 for CUDA 11."),
+        ({"arch": "8.0", "python": "3.10", "torch_cuda": "11.8"}, "onnxruntime-gpu 1.18 for CUDA 11."),
+        ({"glibc": "2.17"}, None),
         ({"arch": "3.7", "driver": "470.256.02"}, None),
         ({"cpu": "ppc64le"}, None),
     ],
@@ -94,4 +121,4 @@ def test_pull_says_if_the_vendors_wheel_would_fit(cli, project, facts, wheel):
     cli("publish", "--artifact", make_artifact(project))
     file = saved(project / "machine.json", **facts)
     said = cli("pull", "--target", "onnxruntime", "--machine", file, "--dest", "out", expect=3).err
-    assert f"The vendor's own wheel would fit too: {wheel}" in said if wheel else "vendor" not in said
+    assert f"The vendor's own wheel would fit: {wheel}" in said if wheel else "vendor" not in said

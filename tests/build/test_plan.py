@@ -134,7 +134,7 @@ def test_the_default_toolchain_fits_the_machine(mine, monkeypatch, driver, arch,
 
 
 def test_a_gpu_machine_never_quietly_gets_the_cpu(mine, monkeypatch):
-    on_machine(monkeypatch, "470.57", "7.5")
+    on_machine(monkeypatch, "440.33", "7.5")
     with pytest.raises(IncompatibleError, match="No toolchain fits"):
         plan_of("mine", "")
     edit(mine, "uses: [cuda]", "")

@@ -73,9 +73,10 @@ def test_pull_advises_the_build_that_the_machine_would_choose_itself(target, os)
         arch = gpu[0] if gpu else ""
         own_choice = built_with(resolver, Request(target, python="3.12", arch=arch, msvc="locked"))
         advice = build_advice(resolver.machine, Query(ReleaseSpecifier.parse(target)))
-        words = shlex.split(advice.partition("matchforge build")[2])
+        words = shlex.split(advice.partition("matchforge build")[2].partition("\n")[0])
         flags = {flag.removeprefix("--"): value for flag, value in zip(words[::2], words[1::2], strict=True)}
         if flags:
+            flags["features"] = tuple(flags.pop("feature", "").split())
             assert built_with(resolver, Request(**flags, msvc="locked")) == flags["toolchain"]
             assert flags["toolchain"] in api.check(target, os=os, arch=flags.get("arch", "")).toolchains
         # A machine with no GPU may build for one, but `pull` would not give it that build.

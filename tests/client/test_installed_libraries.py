@@ -71,6 +71,16 @@ def test_an_sdk_is_rejected_only_for_a_listed_conflict():
     assert select([static], sdk, cuda="11.8").release
 
 
+@pytest.mark.parametrize("fields", [{"smoke": "untested"}, {"suppliers": []}])
+def test_a_build_whose_cuda_the_audit_cannot_name_is_still_for_a_gpu(fields):
+    """As PyCUDA is: it has no kernels, and libcurand.so.10 is in CUDA 10 to 13."""
+    releases = [make_release("cu130", cuda="13.0", needs={}, **fields)]
+    query = Query(ReleaseSpecifier("demo"))
+    assert select_release(releases, machine(arch="9.0"), query).release
+    assert not select_release(releases, machine(arch="9.0", driver="550.54.15"), query).release
+    assert not select_release(releases, machine(), query).release
+
+
 def with_cudart(project, cuda="12.4", **options):
     runtime = [RuntimeLibrary(library="libcudart.so.12", supplier="wheel", requirement="not-on-any-index")]
     write("matchforge.yaml", "mirrors: {pypi: no-index}")

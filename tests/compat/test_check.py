@@ -167,10 +167,10 @@ def test_says_which_toolchains_fit(project, caplog):
         "extends: linux-cuda12\ncuda: 11.8\ngcc: 11\ncudnn: 8.9\ntensorrt: null"
     )
     (project / "pipelines/toolchains/broken.yaml").write_text("os: [")
-    assert fitting_toolchains(written("driver=470.86 os=linux")) == ["ours"]
+    assert fitting_toolchains(written("driver=470.86 os=linux")) == ["linux-cuda11.8", "ours"]
     assert "broken is left out" in caplog.text
     assert fitting_toolchains(written("cuda=12.4 os=linux")) == ["linux-cuda12"]
-    assert fitting_toolchains(written("arch=6.1 os=linux")) == ["linux-cuda12", "ours"]
+    assert fitting_toolchains(written("arch=6.1 os=linux")) == ["linux-cuda11.8", "linux-cuda12", "ours"]
 
 
 def test_command():

@@ -65,7 +65,8 @@ def compilers():
 @pytest.mark.parametrize("name", CHECKABLE)
 def test_limits_agree_with_the_real_header(name, tmp_path):
     cuda = SPECS[name]["cuda"]
-    header = linux_header(name, tmp_path) if SPECS[name]["os"] == "linux" else windows_header(cuda)
+    from_conda = SPECS[name]["components"]["cuda"].get("conda")  # Debian's copy is in a package of 774 MB.
+    header = linux_header(name, tmp_path) if from_conda else windows_header(cuda)
     theirs, ours = set(), set()
     for key, release, message, macros in compilers():
         if header_refuses(header, message, macros):

@@ -154,6 +154,11 @@ def test_among_equal_plans_a_built_release_comes_before_a_newer_one_and_a_genera
     assert summary(plan_fleet("onnxruntime", {"old": machine(python="3.9")})) == [("linux-cpu", "1.19.2", [])]
 
 
+def test_a_teams_own_default_version_is_preferred(project):
+    write("pipelines/targets/ours/target.yaml", "extends: onnxruntime\nversion: 1.22.1")
+    assert summary(plan_fleet("ours", {"m": machine()})) == [("linux-cpu", "1.22.1", [])]
+
+
 def test_a_machine_goes_to_the_build_that_has_its_architecture_anyway():
     fleet = {
         "old": machine(arch="7.5", driver="470.256.02"),

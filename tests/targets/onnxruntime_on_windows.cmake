@@ -5,7 +5,7 @@ cmake_minimum_required(VERSION 3.28)
 foreach(command
     add_compile_definitions add_custom_command add_custom_target add_definitions add_dependencies add_executable
     add_library add_link_options add_subdirectory check_cxx_compiler_flag configure_package_config_file
-    enable_language enable_testing find_package include_directories install link_directories
+    enable_language enable_testing find_package include_directories install link_directories link_libraries
     set_source_files_properties set_target_properties source_group target_compile_definitions target_compile_options
     target_include_directories target_link_directories target_link_libraries target_link_options
     target_precompile_headers target_sources write_basic_package_version_file)

@@ -181,6 +181,7 @@ def test_a_pipeline_takes_the_same_keys_and_its_jobs_need_the_toolchain_committe
     )
     entries = cli("build", "--pipeline", "ours", "--dry-run", "--json").data["cells"]
     assert [entry["state"] for entry in entries] == ["planned", "refused", "planned"]
+    assert "Choose from 9.0, 10.0" in entries[1]["reason"]
     assert "matchforge lock" in cli("matrix", "--pipeline", "ours", expect=2).err
     monkeypatch.setattr("matchforge.build.lock.update_locks", lambda *_, **__: {})  # The rest is locked.
     assert "windows-cuda12.4.yaml" in cli("lock").out

@@ -70,9 +70,10 @@ class FitJudge:
         self.uses_cuda = cache(self._uses_cuda)
 
     def preference(self, version: str) -> tuple[bool, tuple[int, ...]]:
-        """The sort key of a version: one that is known to build is the best, and then the newest."""
+        """The sort key of a version: the one default, or else one known to build; then the newest."""
         default = self._resolver.target(self._name).spec.version
-        return version in target_facts(self._name).get("built", [default]), numbers(version)
+        known = [default] if isinstance(default, str) else target_facts(self._name).get("built", ())
+        return version in known, numbers(version)
 
     def judge(self, toolchain: Loaded[Toolchain], machine: Machine) -> Verdict:
         """Find the versions of the target that the toolchain can build for this machine."""

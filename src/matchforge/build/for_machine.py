@@ -13,10 +13,23 @@ from matchforge.errors import IncompatibleError
 from matchforge.machine.detect import require_working_driver
 from matchforge.spec.machine import Machine
 from matchforge.spec.template import possible_items
+from matchforge.store.installed import describe
 from matchforge.toolchain.stack import Stack, nearest_toolchain
 from matchforge.versions import PRODUCTS, Product, Version, dotted, numbers, parse_python, split_target
 
 logger = logging.getLogger(__name__)
+
+
+class _NoFitError(IncompatibleError):
+    """No build fits the machine. `reasons` has one for each toolchain that was tried."""
+
+    def __init__(self, target: str, reasons: list[str]) -> None:
+        self.reasons = list(dict.fromkeys(reasons))
+        listed = "".join(f"\n  {reason}" for reason in self.reasons)
+        super().__init__(
+            f"No build of {target} fits this machine.{listed}",
+            "`matchforge check` says which versions to change.",
+        )
 
 
 def fit_request(request: Request, machine: Machine, resolver: Resolver, *, sdk: bool = False) -> Request:
@@ -24,89 +37,91 @@ def fit_request(request: Request, machine: Machine, resolver: Resolver, *, sdk: 
 
     What the request names already is kept. Raises IncompatibleError if no build fits.
     """
-    if not request.arch:
-        require_working_driver(machine, "name the GPUs with --arch")
+    if request.toolchain and not request.cuda and not resolver.toolchain(request.toolchain).spec.cuda:
+        machine = machine.model_copy(update={"gpus": (), "driver_fault": None})  # A CPU build is asked for.
+    require_working_driver(machine, "name a --toolchain for the CPU")
+    if request.arch and not machine.gpus:
+        raise IncompatibleError("--arch is for a GPU, and this build would use none.", "Leave it out.")
     if request.python:
         machine = machine.model_copy(update={"python": dotted(parse_python(request.python)[:2])})
-    if request.arch:
-        request = replace(request, arch=",".join(resolver.named_arch(request.arch)))
+    request = replace(request, arch=",".join(resolver.named_arch(request.arch)))
     sdk = sdk or not machine.python
-    refusals = []
-    for stack in _stacks(request, machine, resolver):
+    stacks = list(_stacks(request, machine, resolver))
+    refusals: list[_NoFitError] = []
+    for stack in stacks:
         try:
             fitted = _fit_stack(request, stack, machine, resolver, sdk)
-        except IncompatibleError as refusal:
+        except _NoFitError as refusal:
             refusals.append(refusal)
             continue
-        if refusals:
-            logger.warning(
-                f"this build needs libraries that the machine has not installed. {refusals[0].cause}"
-            )
+        left_out = [
+            describe(name, getattr(stacks[0], name)) for name in PRODUCTS if _lacks(stack, stacks[0], name)
+        ]
+        if left_out:
+            why = " ".join(refusals[0].reasons)
+            logger.warning(f"the build does not use the machine's {' and '.join(left_out)}. {why}")
         return fitted
     raise refusals[-1]
 
 
+def _lacks(stack: Stack, best: Stack, name: Product) -> bool:
+    return bool(getattr(best, name)) and not getattr(stack, name)
+
+
 def _stacks(request: Request, machine: Machine, resolver: Resolver) -> Iterator[Stack]:
     """Yield the installed versions that the build could use, then fewer of them, and at last none."""
+    uses = set(possible_items(resolver.target(split_target(request.target)[0]).spec.uses))
+    switches = feature_switches(request)
     choices: list[list[str]] = []
     for name in PRODUCTS:
-        is_open = machine.gpus and not getattr(request, name) and _may_use(request, name, resolver)
-        installed = (
-            [Version(copy.version or "").series for copy in machine.installed(name)] if is_open else []
-        )
-        choices.append([*dict.fromkeys(installed), ""])
+        is_open = machine.gpus and not request.toolchain and not getattr(request, name)
+        copies = machine.installed(name) if is_open and name in uses and switches.get(name, True) else []
+        installed = dict.fromkeys(Version(copy.version or "").series for copy in copies)
+        choices.append([*installed, ""])
     for cuda, cudnn, tensorrt in product(*choices):
         yield Stack(cuda, cudnn, tensorrt)
-
-
-def _may_use(request: Request, name: Product, resolver: Resolver) -> bool:
-    """Whether the target names this product under `uses`, and the request has not switched it off."""
-    spec = resolver.target(split_target(request.target)[0]).spec
-    return name in possible_items(spec.uses) and feature_switches(request).get(name, True)
 
 
 def _fit_stack(request: Request, stack: Stack, machine: Machine, resolver: Resolver, sdk: bool) -> Request:
     """Fit the request with these of the machine's versions. Raises if no build with them fits."""
     name = split_target(request.target)[0]
-    features = request.features
+    asked_features = request.features
     request = replace(
         request,
         cuda=request.cuda or stack.cuda,
         cudnn=request.cudnn or stack.cudnn,
         tensorrt=request.tensorrt or stack.tensorrt,
     )
-    has_feature = "tensorrt" in resolver.target(name).spec.features
-    if has_feature and not request.tensorrt and "tensorrt" not in feature_switches(request):
-        request = replace(request, features=(*request.features, "tensorrt=off"))  # The machine has none.
-    fits: list[tuple[Request, Fit]] = []
+    is_open = "tensorrt" in resolver.target(name).spec.features and "tensorrt" not in feature_switches(
+        request
+    )
+    if is_open and not request.tensorrt:
+        request = replace(request, features=(*asked_features, "tensorrt=off"))
+    candidates = _with_each_toolchain(request, machine, resolver)
+    fits: list[tuple[tuple[object, ...], Request, Fit]] = []
     reasons = []
-    for candidate in _with_each_toolchain(request, machine, resolver):
+    for candidate in candidates:
         try:
             resolved = resolver.with_stack_toolchain(candidate)
         except IncompatibleError as refusal:
-            reasons.append(str(refusal).replace("\n", " "))
+            reasons.append(" ".join(str(refusal).splitlines()))
             continue
-        judge = FitJudge(resolved, resolver, sdk=sdk)
         toolchain = resolver.toolchain(resolved.toolchain)
+        judge = FitJudge(resolved, resolver, sdk=sdk)
         verdict = judge.judge(toolchain, machine)
-        fits += [(candidate, fit) for fit in verdict.fits]
-        if bool(toolchain.spec.cuda) == bool(machine.gpus) or request.toolchain:
+        fits += [(_rank(fit, machine, judge), candidate, fit) for fit in verdict.fits]
+        if bool(toolchain.spec.cuda) == bool(machine.gpus) or len(candidates) == 1:
             reasons.append(f"{toolchain.name}: {verdict.reason.removesuffix('.')}.")
     if not fits:
-        listed = "".join(f"\n  {reason}" for reason in dict.fromkeys(reasons))
-        raise IncompatibleError(
-            f"No build of {request.target} fits this machine.{listed}",
-            "`matchforge check` says which versions to change.",
-        )
-    candidate, best = max(fits, key=lambda pair: _rank(pair[1], machine, judge))
+        raise _NoFitError(request.target, reasons)
+    _, candidate, best = max(fits, key=lambda ranked: ranked[0])
     config = best.config
-    if "tensorrt" not in config.features:  # This toolchain has none to switch off.
-        candidate = replace(candidate, features=features)
     return replace(
         candidate,
         target=request.target if _has_default_version(config) else f"{name}=={config.version}",
         python="" if sdk else Version(machine.python or "").series,
         arch=",".join(best.arch),
+        features=candidate.features if "tensorrt" in config.features else asked_features,
     )
 
 
@@ -119,7 +134,7 @@ def _with_each_toolchain(request: Request, machine: Machine, resolver: Resolver)
     if request.cuda:
         return [replace(request, toolchain=nearest_toolchain(request.cuda, machine.os))]
     toolchains = [toolchain for toolchain in resolver.locked_toolchains if toolchain.spec.os == machine.os]
-    if request.cudnn or request.tensorrt:
+    if machine.gpus and (request.cudnn or request.tensorrt):
         toolchains = [toolchain for toolchain in toolchains if toolchain.spec.cuda]
     return [replace(request, toolchain=toolchain.name) for toolchain in toolchains]
 

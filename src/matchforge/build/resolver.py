@@ -32,7 +32,15 @@ from matchforge.spec.target import Source, Target
 from matchforge.spec.template import Context, evaluate, expand, render
 from matchforge.spec.toolchain import Toolchain
 from matchforge.toolchain.stack import Stack, derive_toolchain
-from matchforge.versions import allows_python, dotted, numbers, parse_arch, parse_python, split_target
+from matchforge.versions import (
+    PRODUCTS,
+    allows_python,
+    dotted,
+    numbers,
+    parse_arch,
+    parse_python,
+    split_target,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -66,6 +74,7 @@ class Resolver:
 
         With `arch_is_optional`, a build that does not use CUDA ignores the request's architectures.
         """
+        named = [name for name in PRODUCTS if getattr(request, name)]
         request = self.with_stack_toolchain(request)
         toolchain = self.toolchain(request.toolchain) if request.toolchain else self._best_toolchain(request)
         config = self.configure(request, toolchain, arch_is_optional)
@@ -73,7 +82,12 @@ class Resolver:
         if toolchain.draft:  # Saved only now, so that a refused build writes nothing.
             toolchain = self.saved_toolchain(toolchain.name)
             config = self.configure(request, toolchain, arch_is_optional)
-        for warning in _warnings(config, request):
+        unused = [
+            f"--{name} has no effect: this build does not use it."
+            for name in named
+            if not config.product(name)
+        ]
+        for warning in (*unused, *_warnings(config, request)):
             if warning not in self._warned:
                 self._warned.add(warning)
                 logger.warning(warning)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from matchforge.build.fit import planned_release
 from matchforge.build.for_machine import fit_request
 from matchforge.build.plan import make_plan
 from matchforge.build.request import Request
@@ -12,8 +13,11 @@ from matchforge.compat.rules import violations
 from matchforge.errors import IncompatibleError, UsageError
 from matchforge.spec.machine import Machine
 from matchforge.spec.names import spec_files
+from matchforge.store.installed import version_conflict
 from matchforge.store.select import Query
 from matchforge.versions import PRODUCTS, Version, parse_arch
+
+_VENDOR_GLIBC = "2.28"  # The rules do not record what each wheel needs, so this is our own toolchains' floor.
 
 
 def build_advice(machine: Machine, order: Query) -> str:
@@ -27,7 +31,7 @@ def build_advice(machine: Machine, order: Query) -> str:
 def _how_to_build(machine: Machine, query: Query) -> str:
     wanted = query.wanted
     if wanted.target not in spec_files("target"):
-        return f"There is no target {wanted.target} here either. Build it where its recipe is."
+        return f"No toolchain builds it either, as there is no target {wanted.target} here."
     request = Request(
         target=f"{wanted.target}=={wanted.version}" if wanted.version else wanted.target,
         # `--require` also takes cuda and cudnn, which are not features that a target can switch.
@@ -36,26 +40,34 @@ def _how_to_build(machine: Machine, query: Query) -> str:
     resolver = Resolver(new_toolchains="plan")
     try:
         request = fit_request(request, machine, resolver, sdk=query.kind == "sdk")
-        make_plan(resolver.choose(replace(request, msvc="locked")))  # `build` does the same first.
+        plan = make_plan(resolver.choose(replace(request, msvc="locked")))  # `build` does the same first.
     except IncompatibleError as refusal:
         return f"No toolchain builds it for this machine either. {refusal}"
     except UsageError as error:  # such as a feature that the target does not have, or a stale lock
         return f"No toolchain builds it either: {error}"
+    lacking = [name for name in PRODUCTS if name in query.features and not plan.config.product(name)]
+    if lacking:
+        return f"No toolchain builds it with {lacking[0]} for this machine either."
     names = ("target", "toolchain", *PRODUCTS, "python", "arch")
     flags = {name: getattr(request, name) for name in names} | {"feature": ",".join(request.features)}
     arguments = " ".join(f"--{flag} {value}" for flag, value in flags.items() if value)
-    return f"To make one: matchforge build {arguments}"
+    lines = [f"To make one: matchforge build {arguments}"]
+    if wanted.variant not in (None, plan.label.variant):
+        lines.append(f"Its variant is {plan.label.variant}, not {wanted.variant}.")
+    conflict = version_conflict(machine, planned_release(plan.config, plan.config.arch))
+    if conflict and query.kind == "sdk" and not query.runtime:
+        lines.append(f"Like any that fits, it needs `pull --runtime`: {conflict}.")
+    return "\n".join(lines)
 
 
 def _vendor_wheel(machine: Machine, query: Query) -> str:
     """Name the vendor's newest wheel that `check --prebuilt` finds nothing against, if there is one."""
     target = query.wanted.target
     project = target_facts(target).get("vendor_wheels", {}).get("cuda" if machine.gpus else "cpu")
-    is_usual = (
-        machine.cpu == "x86_64" and not machine.python_abi and (machine.glibc or machine.os == "windows")
-    )
-    has_usual_features = set(query.features) <= set(PRODUCTS)
-    if not (project and is_usual and machine.python and has_usual_features) or query.kind != "wheel":
+    has_usual_os = machine.os == "windows" or Version(machine.glibc or "") >= _VENDOR_GLIBC
+    has_usual_python = machine.cpu == "x86_64" and machine.python and not machine.python_abi
+    has_features = set(query.features) <= set(PRODUCTS if machine.gpus else ())
+    if not (project and has_usual_os and has_usual_python and has_features and query.kind == "wheel"):
         return ""
     if machine.driver_fault or (machine.gpus and not machine.driver):
         return ""
@@ -63,8 +75,9 @@ def _vendor_wheel(machine: Machine, query: Query) -> str:
     for version in [query.wanted.version] if query.wanted.version else releases:
         for versions in _prebuilt_combinations(machine, target, version, "tensorrt" in query.features):
             if not violations(versions):
+                shown = query.wanted.version or Version(version).series  # Not every patch has a wheel.
                 for_cuda = f" for CUDA {versions.cuda}" if versions.cuda else ""
-                return f"The vendor's own wheel would fit too: {project} {version}{for_cuda}."
+                return f"The vendor's own wheel would fit: {project} {shown}{for_cuda}."
     return ""
 
 

@@ -165,7 +165,8 @@ def _plan_entry(request: Request, executor: str, resolver: Resolver, resolve_msv
         config = resolver.choose(planned, arch_is_optional=True)
         return MatrixEntry(request, make_plan(config), executor=executor)
     except IncompatibleError as refusal:
-        return MatrixEntry(request, refusal=" ".join(refusal.cause.split()))
+        has_stack = any(getattr(request, name) for name in PRODUCTS)  # Its fix lists the versions to take.
+        return MatrixEntry(request, refusal=" ".join(str(refusal if has_stack else refusal.cause).split()))
 
 
 def _add_entry(entry: MatrixEntry, entries: dict[str, MatrixEntry]) -> None:

@@ -49,7 +49,7 @@ class Matrix(Model):
     @model_validator(mode="after")
     def _has_toolchain(self) -> Self:
         if not (self.toolchain or self.cuda or self.cudnn or self.tensorrt):
-            raise ValueError("`toolchain` is missing")
+            raise ValueError("toolchain: this key is missing")
         return self
 
 

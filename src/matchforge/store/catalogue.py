@@ -94,7 +94,13 @@ class Release(OpenModel):
 
     @property
     def uses_gpu(self) -> bool:
-        return bool(self.needs.cuda or self.gpu.sass or self.gpu.ptx)
+        """Whether it needs an NVIDIA GPU.
+
+        The audit cannot name the CUDA of a build that only calls the driver, or a library that several CUDA
+        versions share. Such a build still loads those, or has passed the gate's test on a GPU.
+        """
+        has_gpu_code = self.needs.cuda or self.gpu.sass or self.gpu.ptx
+        return bool(has_gpu_code or (self.cuda and (self.suppliers or self.smoke == "passed")))
 
     @property
     def architectures(self) -> str:
