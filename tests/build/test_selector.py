@@ -71,14 +71,19 @@ def test_pull_advises_the_build_that_the_machine_would_choose_itself(target, os)
     for gpu in GPUS.values():
         resolver.machine = machine_with(os, gpu)
         arch = gpu[0] if gpu else ""
-        own_choice = built_with(resolver, Request(target, python="3.12", arch=arch, msvc="locked"))
+        # These machines have no TensorRT, so their builds have none.
+        features = ("tensorrt=off",) if target.startswith("onnxruntime") else ()
+        request = Request(target, python="3.12", arch=arch, features=features, msvc="locked")
+        own_choice = built_with(resolver, request)
         advice = build_advice(resolver.machine, Query(ReleaseSpecifier.parse(target)))
         words = shlex.split(advice.partition("matchforge build")[2].partition("\n")[0])
         flags = {flag.removeprefix("--"): value for flag, value in zip(words[::2], words[1::2], strict=True)}
         if flags:
             flags["features"] = tuple(flags.pop("feature", "").split())
             assert built_with(resolver, Request(**flags, msvc="locked")) == flags["toolchain"]
-            assert flags["toolchain"] in api.check(target, os=os, arch=flags.get("arch", "")).toolchains
+            by_default = built_with(resolver, Request(**flags | {"features": ()}, msvc="locked"))
+            listed = api.check(target, os=os, arch=flags.get("arch", "")).toolchains
+            assert (flags["toolchain"] in listed) == bool(by_default)
         # A machine with no GPU may build for one, but `pull` would not give it that build.
         if gpu or not own_choice or not load_toolchain(own_choice).spec.cuda:
             assert flags.get("toolchain") == own_choice, gpu

@@ -28,8 +28,9 @@ def test_it_holds_the_gpu_code_that_was_asked_for(artifact, kind):
 
 def test_the_patched_kernels_also_compile_in_double_as_upstream_has_them(project):
     write("pipelines/targets/double/target.yaml", "extends: warp-ctc")
+    in_double = "auto in_double = &GpuCTC<double>::cost_and_grad;\n"
     source = (ROOT / "pipelines/targets/warp-ctc/library/warpctc.cpp").read_text()
-    write("pipelines/targets/double/library/warpctc.cpp", source + "template class GpuCTC<double>;\n")
+    write("pipelines/targets/double/library/warpctc.cpp", source + in_double)
     artifact = build("double", "out", "--toolchain", "linux-cuda13", "--arch", "9.0", "--accept-licenses")
     assert read_manifest(artifact).audit.gpu.sass == ("9.0",)
 

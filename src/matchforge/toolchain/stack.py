@@ -209,7 +209,8 @@ def _default_arch(base: Toolchain, cuda: str) -> str:
 def _host_compiler(base: Toolchain, cuda: str) -> Changes:
     """No change if nvcc accepts the base's compiler, and else the first other one that it accepts."""
     own = Combination(os=base.os, cuda=cuda, gcc=base.gcc, msvc=base.msvc)
-    for changes in ({}, *stack_facts(base.os)["compilers"]):
+    options: list[Changes] = [{}, *stack_facts(base.os)["compilers"]]
+    for changes in options:
         versions = replace(own, gcc=changes.get("gcc", base.gcc), msvc=changes.get("msvc", base.msvc))
         if not _is_refused(versions):
             return dict(changes)
