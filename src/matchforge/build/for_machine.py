@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
+from matchforge.build.choices import default_version, feature_switches
 from matchforge.build.config import BuildConfig
 from matchforge.build.fit import Fit, FitJudge, toolchain_preference
 from matchforge.build.request import Request
-from matchforge.build.resolver import Resolver, default_version, feature_switches
+from matchforge.build.resolver import Resolver
 from matchforge.errors import IncompatibleError
 from matchforge.machine.detect import require_working_driver
 from matchforge.spec.machine import Machine

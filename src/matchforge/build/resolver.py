@@ -2,12 +2,19 @@
 
 import logging
 import re
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Literal
 
+from matchforge.build.choices import (
+    choose_features,
+    choose_python,
+    default_version,
+    excluded_python,
+    listed_versions,
+    sources_for,
+)
 from matchforge.build.config import BuildConfig, LocalInput, expression_context, own_code, spec_for
 from matchforge.build.executors import runs_on_host
 from matchforge.build.find_msvc import choose_msvc
@@ -28,23 +35,17 @@ from matchforge.spec.lock import Input
 from matchforge.spec.machine import Machine
 from matchforge.spec.model import NAME_PATTERN
 from matchforge.spec.names import spec_files
-from matchforge.spec.target import Source, Target
-from matchforge.spec.template import Context, evaluate, expand, render
+from matchforge.spec.target import Target
+from matchforge.spec.template import evaluate, expand
 from matchforge.spec.toolchain import Toolchain
 from matchforge.toolchain.stack import Stack, derive_toolchain
 from matchforge.versions import (
     PRODUCTS,
-    allows_python,
-    dotted,
-    numbers,
     parse_arch,
-    parse_python,
     split_target,
 )
 
 logger = logging.getLogger(__name__)
-
-_SWITCHES = {"": True, "on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
 
 
 class Resolver:
@@ -219,11 +220,11 @@ class Resolver:
             toolchain = with_own_tensorrt(toolchain, self._tensorrt_version(user_path(request.tensorrt)))
             tensorrt = self._local("tensorrt", request.tensorrt, toolchain)
         with locating_errors(target, toolchain):
-            python = _python(request, target, toolchain)
+            python = choose_python(request, target, toolchain)
             version = version or default_version(target, toolchain, python)
             source, local_source = self._source(request.source, target, toolchain, python, version)
             context = expression_context(target, toolchain, python, version, source)
-            features = _features(request, target, toolchain, context)
+            features = choose_features(request, target, toolchain, context)
             context = expression_context(target, toolchain, python, version, source, features)
             uses_cuda = toolchain.spec.cuda and "cuda" in expand(spec_for(target, context).uses, context)
             if request.arch and not (uses_cuda or arch_is_optional):
@@ -244,7 +245,7 @@ class Resolver:
                 local_source=local_source,
                 local_tensorrt=tensorrt,
             )
-            reason = config.unmet_need() or _excluded_python(config, request.python)
+            reason = config.unmet_need() or excluded_python(config, request.python)
         if reason:
             python = request.python or python
             raise IncompatibleError(
@@ -296,7 +297,7 @@ class Resolver:
             # A local copy may be of any version.
             usable = [key for key, source in sources.items() if evaluate(source.when, context)]
         if not usable or (name and name not in usable):
-            offers = sorted(f"{key} ({_listed_versions(source)})" for key, source in sources.items())
+            offers = sorted(f"{key} ({listed_versions(source)})" for key, source in sources.items())
             wanted = f"source {name}" if name else "source"
             raise IncompatibleError(
                 f"{target.name} has no {wanted} of version {version} for {toolchain.name}. "
@@ -378,93 +379,3 @@ def _warnings(config: BuildConfig, request: Request) -> Iterator[str]:
             f"{target.name} changes the source {unused[0]}, and this build takes {config.source}. "
             f"To use those changes, pass --source {unused[0]}."
         )
-
-
-def _listed_versions(source: Source) -> str:
-    return ", ".join(sorted(source.all_versions, key=numbers))
-
-
-def sources_for(target: Loaded[Target], context: Context) -> list[str]:
-    """The names of the target's sources that have this version and whose conditions hold."""
-    return [
-        name
-        for name, source in target.spec.sources.items()
-        if context["version"] in source.all_versions and evaluate(source.when, context)
-    ]
-
-
-def _python(request: Request, target: Loaded[Target], toolchain: Loaded[Toolchain]) -> str:
-    """The Python version to build with: the one asked for, else the running one, else the first."""
-    pythons = toolchain.spec.pythons
-    python = dotted(parse_python(request.python)[:2] if request.python else sys.version_info[:2])
-    wheel = target.spec.wheel
-    if not wheel or wheel.any_python:
-        return pythons[0]  # It only runs the steps.
-    if not request.python:
-        return python if python in pythons else pythons[0]
-    if python not in toolchain.spec.all_pythons:
-        offered = sorted(toolchain.spec.all_pythons, key=numbers)
-        raise IncompatibleError(
-            f"{toolchain.name} has no Python {request.python}.",
-            f"Choose from {', '.join(offered)}, or add it to the toolchain's `pythons` "
-            "and run `matchforge lock`.",
-        )
-    return python
-
-
-def _excluded_python(config: BuildConfig, asked: str) -> str | None:
-    """Why a wheel that serves every Python does not serve the one that is asked for, if it does not."""
-    if not (asked and config.any_python and config.spec.wheel):
-        return None
-    needed = render(config.spec.wheel.requires_python or ">=3", config.context)
-    return None if allows_python(needed, dotted(parse_python(asked)[:2])) else f"it needs Python {needed}"
-
-
-def default_version(target: Loaded[Target], toolchain: Loaded[Toolchain], python: str) -> str:
-    """The version of the target to build with this toolchain and Python, if none is named."""
-    rules = target.spec.version
-    if isinstance(rules, str):
-        return rules
-    for rule in rules:
-        if evaluate(rule.when, expression_context(target, toolchain, python)):
-            return rule.version
-    raise IncompatibleError(
-        f"{target.name} has no default version for {toolchain.name}.",
-        f"Choose another toolchain, or name a version: --target {target.name}==VERSION",
-    )
-
-
-def feature_switches(request: Request) -> dict[str, bool]:
-    """Parse the values of --feature. The last one for a name wins."""
-    switches = {}
-    for word in ",".join(request.features).split(","):
-        name, _, value = word.strip().partition("=")
-        if value.lower() not in _SWITCHES:
-            raise UsageError(f"Cannot read --feature {word.strip()}.", f"Write {name}=on or {name}=off.")
-        if word.strip():
-            switches[name] = _SWITCHES[value.lower()]
-    return switches
-
-
-def _features(
-    request: Request, target: Loaded[Target], toolchain: Loaded[Toolchain], context: Context
-) -> dict[str, bool]:
-    """Whether each possible feature is on: its default, unless the request switches it."""
-    declared = target.spec.features
-    possible = {name: feature for name, feature in declared.items() if evaluate(feature.when, context)}
-    chosen = {name: evaluate(feature.default, context) for name, feature in possible.items()}
-    switches = feature_switches(request)
-    if request.tensorrt:
-        switches.setdefault("tensorrt", True)
-    for name, on in switches.items():
-        if name not in declared:
-            raise UsageError(f"{target.name} has no feature '{name}'.", did_you_mean(name, declared))
-        if name in possible:
-            chosen[name] = on
-        elif on:
-            raise IncompatibleError(
-                f"The feature {name} is not possible with {toolchain.name}: "
-                f"it needs `{declared[name].when}`.",
-                "Choose another --toolchain, or leave the feature out.",
-            )
-    return chosen

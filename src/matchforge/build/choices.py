@@ -1,0 +1,110 @@
+"""The choices that follow from a request and the specs alone: Python, version, sources and features."""
+
+import sys
+
+from matchforge.build.config import BuildConfig, expression_context
+from matchforge.build.request import Request
+from matchforge.errors import IncompatibleError, UsageError, did_you_mean
+from matchforge.spec.load import Loaded
+from matchforge.spec.target import Source, Target
+from matchforge.spec.template import Context, evaluate, render
+from matchforge.spec.toolchain import Toolchain
+from matchforge.versions import (
+    allows_python,
+    dotted,
+    numbers,
+    parse_python,
+)
+
+_SWITCHES = {"": True, "on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
+
+
+def listed_versions(source: Source) -> str:
+    """A source's versions, for a message."""
+    return ", ".join(sorted(source.all_versions, key=numbers))
+
+
+def sources_for(target: Loaded[Target], context: Context) -> list[str]:
+    """The names of the target's sources that have this version and whose conditions hold."""
+    return [
+        name
+        for name, source in target.spec.sources.items()
+        if context["version"] in source.all_versions and evaluate(source.when, context)
+    ]
+
+
+def choose_python(request: Request, target: Loaded[Target], toolchain: Loaded[Toolchain]) -> str:
+    """The Python version to build with: the one asked for, else the running one, else the first."""
+    pythons = toolchain.spec.pythons
+    python = dotted(parse_python(request.python)[:2] if request.python else sys.version_info[:2])
+    wheel = target.spec.wheel
+    if not wheel or wheel.any_python:
+        return pythons[0]  # It only runs the steps.
+    if not request.python:
+        return python if python in pythons else pythons[0]
+    if python not in toolchain.spec.all_pythons:
+        offered = sorted(toolchain.spec.all_pythons, key=numbers)
+        raise IncompatibleError(
+            f"{toolchain.name} has no Python {request.python}.",
+            f"Choose from {', '.join(offered)}, or add it to the toolchain's `pythons` "
+            "and run `matchforge lock`.",
+        )
+    return python
+
+
+def excluded_python(config: BuildConfig, asked: str) -> str | None:
+    """Why a wheel that serves every Python does not serve the one that is asked for, if it does not."""
+    if not (asked and config.any_python and config.spec.wheel):
+        return None
+    needed = render(config.spec.wheel.requires_python or ">=3", config.context)
+    return None if allows_python(needed, dotted(parse_python(asked)[:2])) else f"it needs Python {needed}"
+
+
+def default_version(target: Loaded[Target], toolchain: Loaded[Toolchain], python: str) -> str:
+    """The version of the target to build with this toolchain and Python, if none is named."""
+    rules = target.spec.version
+    if isinstance(rules, str):
+        return rules
+    for rule in rules:
+        if evaluate(rule.when, expression_context(target, toolchain, python)):
+            return rule.version
+    raise IncompatibleError(
+        f"{target.name} has no default version for {toolchain.name}.",
+        f"Choose another toolchain, or name a version: --target {target.name}==VERSION",
+    )
+
+
+def feature_switches(request: Request) -> dict[str, bool]:
+    """Parse the values of --feature. The last one for a name wins."""
+    switches = {}
+    for word in ",".join(request.features).split(","):
+        name, _, value = word.strip().partition("=")
+        if value.lower() not in _SWITCHES:
+            raise UsageError(f"Cannot read --feature {word.strip()}.", f"Write {name}=on or {name}=off.")
+        if word.strip():
+            switches[name] = _SWITCHES[value.lower()]
+    return switches
+
+
+def choose_features(
+    request: Request, target: Loaded[Target], toolchain: Loaded[Toolchain], context: Context
+) -> dict[str, bool]:
+    """Whether each possible feature is on: its default, unless the request switches it."""
+    declared = target.spec.features
+    possible = {name: feature for name, feature in declared.items() if evaluate(feature.when, context)}
+    chosen = {name: evaluate(feature.default, context) for name, feature in possible.items()}
+    switches = feature_switches(request)
+    if request.tensorrt:
+        switches.setdefault("tensorrt", True)
+    for name, on in switches.items():
+        if name not in declared:
+            raise UsageError(f"{target.name} has no feature '{name}'.", did_you_mean(name, declared))
+        if name in possible:
+            chosen[name] = on
+        elif on:
+            raise IncompatibleError(
+                f"The feature {name} is not possible with {toolchain.name}: "
+                f"it needs `{declared[name].when}`.",
+                "Choose another --toolchain, or leave the feature out.",
+            )
+    return chosen
