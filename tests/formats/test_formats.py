@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.artifacts import write_wheel
 from support.sample import plan_of, write
 
 from matchforge.build.lock import update_locks
@@ -90,9 +91,11 @@ def test_a_teams_lock_from_the_first_release_still_plans(released_team, target, 
     assert locked_file in {entry.filename for entry in plan_of(target, toolchain, msvc="locked").inputs}
 
 
-@pytest.mark.toolchain  # It needs the package index.
-def test_a_new_python_or_release_is_locked_only_on_request_and_then_stays(released_team):
-    write("pipelines/targets/mine/target.yaml", "extends: pycuda\nbuild_requires: [six]")
+def test_a_new_python_or_release_is_locked_only_on_request_and_then_stays(released_team, empty_cache):
+    page = write("index/helper/index.html", '<a href="helper-1-py3-none-any.whl">wheel</a>')
+    write_wheel(page.with_name("helper-1-py3-none-any.whl"), {"helper-1.dist-info/METADATA": "Name: helper"})
+    write("matchforge.yaml", "mirrors: {pypi: index}")
+    write("pipelines/targets/mine/target.yaml", "extends: pycuda\nbuild_requires: [null, helper]")
     update_locks("mine", "", refresh=False)
     with pytest.raises(UsageError, match="matchforge lock --target mine --python 3.14"):
         plan_of("mine", "linux-cuda13", python="3.14")

@@ -16,7 +16,7 @@ def configure(plan):
 
 
 @pytest.mark.parametrize("version", [version for version in RELEASES if version >= "1.16"])
-def test_each_release_plans_for_both_systems_with_its_own_flags(version):
+def test_each_release_plans_for_linux_and_windows_with_its_own_flags(version):
     for toolchain in ("linux-cpu", "linux-cuda12", "windows-cuda12"):
         plan = plan_of(f"onnxruntime=={version}", toolchain, python="3.11", source="upstream", msvc="locked")
         assert all(source.digest and source.pin for source in plan.sources)
