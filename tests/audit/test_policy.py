@@ -149,6 +149,12 @@ def test_archives_the_driver_and_the_os_supply_the_rest():
     assert suppliers(names[:4], claim, {}) == ()
 
 
+def test_a_runtime_archive_is_named_without_its_login():
+    archive = Input(name="tensorrt", url="https://ci:hunter2@vendor.invalid/get?file=trt.zip")
+    [found] = suppliers(["nvinfer.dll"], label(cuda="11.6", tensorrt="8.6"), {"tensorrt": archive})
+    assert found.archive.url == "https://vendor.invalid/get?file=trt.zip"
+
+
 def test_the_machines_own_toolchain_relies_on_the_machines_libraries():
     assert suppliers(["libgomp.so.1"], label("linux"), {}) == ()
     assert suppliers(["libgomp.so.1"], label("linux", locked=False), {})[0].supplier == "os"

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from support.sample import edit, plan_of, tar_of, write
 
-from matchforge.files import remove
+from matchforge.files import remove, walk_files
+from matchforge.spec.manifest import read_manifest
 
 SPEC = "pipelines/targets/one/target.yaml"
 BUILD = {"target": "one", "toolchain": "plain"}
@@ -54,6 +55,22 @@ def test_a_further_location_needs_no_new_lock_and_only_the_right_hash_counts(run
     )
     [build] = run("build", **BUILD).data["builds"]
     assert (build["smoke"], build["key"]) == ("passed", before)
+
+
+def test_the_login_in_an_inputs_url_is_not_published(run, team, empty_cache):
+    vendor = team.serve("vendor.tgz", tar_of({"a/b": ""}))
+    vendor["url"] = vendor["url"].replace("://", "://ci:hunter2@")
+    team.toolchain("plain", components={"vendor": {"files": [vendor]}})
+    team.target("one")
+    edit(SPEC, "http://", "http://ci:hunter2@")
+    team.lock()
+    run("build", **BUILD)
+    run("publish", artifact=["artifacts"], sources=True)
+    [directory] = Path("artifacts").glob("one-*")
+    urls = {entry.url for entry in read_manifest(directory).inputs}
+    assert urls == {f"{team.address}/one.tgz", f"{team.address}/vendor.tgz"}
+    assert list(Path("store/sources").glob("*/one.tgz"))
+    assert not [name for name, path in walk_files(directory) if b"hunter2" in path.read_bytes()]
 
 
 def test_sources_go_only_to_a_store(run, published):

@@ -190,7 +190,8 @@ def _supplier(name: str, toolchain: ToolchainFacts, archives: Mapping[str, Input
         if archive and archive.filename == f"{archive.name}{DIRECTORY_SUFFIX}":  # It cannot be downloaded.
             return RuntimeLibrary(library=name, supplier="os")
         if archive:
-            return RuntimeLibrary(library=name, supplier="archive", archive=archive.identity())
+            published = archive.identity().without_login()
+            return RuntimeLibrary(library=name, supplier="archive", archive=published)
     # A build with the machine's own toolchain is linked to the machine's own libraries.
     if is_system(name) or not (toolchain.locked or is_debug_runtime(name)):
         return RuntimeLibrary(library=name, supplier="os")

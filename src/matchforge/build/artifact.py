@@ -77,7 +77,7 @@ def write_artifact(
     manifest = Manifest(
         **dict(label),
         files=files,
-        inputs=plan.inputs,
+        inputs=tuple(entry.without_login() for entry in plan.inputs),
         runtime=runtime,
         expect=plan.expect,
         audit=merge(reports),

@@ -146,7 +146,7 @@ def _make_artifact(
             draft.mkdir()
             sbom = attest.sbom(plan.label, plan.inputs)
             manifest = write_artifact(plan, work, paths, sbom, draft)
-            sources = {source.identity() for source in plan.sources}
+            sources = {source.identity().without_login() for source in plan.sources}
             record = attest.provenance(
                 manifest,
                 executor=options.executor,

@@ -84,6 +84,15 @@ class Input(OpenModel):
         """A copy with only the fields of `Input`, without those that a subclass adds."""
         return Input.model_construct(**{key: getattr(self, key) for key in Input.model_fields})
 
+    def without_login(self) -> Self:
+        """A copy to publish. The URL keeps its query, which may name the file, and SSH keeps its user."""
+        field = "git" if self.git else "url"
+        parts = urlsplit(getattr(self, field) or "")
+        if parts.scheme not in ("http", "https") or "@" not in parts.netloc:
+            return self
+        host = parts.netloc.rpartition("@")[2]
+        return self.model_copy(update={field: parts._replace(netloc=host).geturl()})
+
 
 class Group(OpenModel):
     """The locked inputs of one part of a spec."""
