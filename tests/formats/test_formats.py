@@ -171,6 +171,13 @@ def test_the_same_entry_in_a_spec_stays_strict(project, entry):
         load_toolchain("mine")
 
 
+@pytest.mark.parametrize(
+    ("typed", "cpu"), [("AMD64", "x86_64"), ("x64", "x86_64"), ("X86-64", "x86_64"), ("ARM64", "aarch64")]
+)
+def test_a_machine_file_may_name_its_cpu_as_the_os_does(typed, cpu):
+    assert Machine.parse(json.dumps({"format": 1, "os": "windows", "cpu": typed}), "machine.json").cpu == cpu
+
+
 def test_a_misspelt_key_in_a_machine_file_is_not_taken_for_a_later_one():
     with pytest.raises(UsageError, match="Did you mean 'gpus'"):
         Machine.parse('{"format": 1, "os": "linux", "gpu": [{"name": "A10", "arch": "8.6"}]}', "machine.json")

@@ -11,8 +11,7 @@ from typing import Any
 from matchforge import process
 from matchforge.errors import UsageError
 from matchforge.machine.payload import ask_python
-
-_CPUS = {"amd64": "x86_64", "win32": "x86", "i686": "x86", "arm64": "aarch64"}
+from matchforge.spec.machine import standard_cpu
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Interpreter:
         return cls(
             executable=to_path(facts["executable"]),
             version=facts["version"],
-            cpu=_CPUS.get(cpu, cpu),
+            cpu=standard_cpu(cpu),
             base_prefix=to_path(facts["base_prefix"]),
             path=tuple(map(to_path, facts["path"])),
             full_version=facts.get("full_version", ""),

@@ -1,12 +1,26 @@
 """The machine file: the facts about a machine that decide which binary fits it."""
 
 from difflib import get_close_matches
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from matchforge.spec.model import Dotted, Keyword, OpenModel, Stored, later_field
 from matchforge.versions import Product
+
+_CPUS = {
+    "amd64": "x86_64",
+    "x64": "x86_64",
+    "x86-64": "x86_64",
+    "win32": "x86",
+    "i686": "x86",
+    "arm64": "aarch64",
+}
+
+
+def standard_cpu(name: str) -> str:
+    """The name that Linux has for a CPU: Windows calls x86_64 AMD64 or x64."""
+    return _CPUS.get(name.lower(), name.lower())
 
 
 class Gpu(OpenModel):
@@ -28,7 +42,7 @@ class Machine(Stored):
     """A machine's OS, Python, driver and GPUs, as `doctor --save` writes them."""
 
     os: Keyword  # linux or windows
-    cpu: str = "x86_64"
+    cpu: Annotated[str, AfterValidator(standard_cpu)] = "x86_64"
     glibc: Dotted | None = None
     msvc_runtime: Dotted | None = None  # the installed Visual C++ runtime
     python: Dotted | None = None  # major.minor
