@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -91,7 +92,7 @@ def test_a_teams_lock_from_the_first_release_still_plans(released_team, target, 
     assert locked_file in {entry.filename for entry in plan_of(target, toolchain, msvc="locked").inputs}
 
 
-def test_a_new_python_or_release_is_locked_only_on_request_and_then_stays(released_team, empty_cache):
+def test_a_new_python_is_locked_only_on_request_and_then_stays(released_team, empty_cache):
     page = write("index/helper/index.html", '<a href="helper-1-py3-none-any.whl">wheel</a>')
     write_wheel(page.with_name("helper-1-py3-none-any.whl"), {"helper-1.dist-info/METADATA": "Name: helper"})
     write("matchforge.yaml", "mirrors: {pypi: index}")
@@ -103,6 +104,10 @@ def test_a_new_python_or_release_is_locked_only_on_request_and_then_stays(releas
     assert not any(update_locks("mine", "", refresh=False).values())
     assert plan_of("mine", "linux-cuda13", python="3.14").label.python == "3.14"
 
+
+@pytest.mark.toolchain
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the package index, which the run under Wine lacks")
+def test_a_new_release_is_locked_only_on_request(released_team):
     with pytest.raises(UsageError, match="matchforge lock --target ort-more==1.22.1"):
         plan_of("ort-more==1.22.1")
     update_locks("ort-more==1.22.1", "", refresh=False)
