@@ -159,6 +159,18 @@ def test_a_bad_symbol_is_refused_in_int32_too(ctc, torch, symbol, message, with_
         ctc()(torch.zeros(6, 2, 5, requires_grad=with_grads), labels, [6, 0], [1, 2])
 
 
+def test_a_sum_past_float32_is_infinite_and_no_error(ctc, torch):
+    acts = torch.tensor([0, -1e38]).expand(1, 4, 2)
+    assert ctc()(acts, [1] * 4, [1] * 4, [1] * 4).item() == torch.inf
+
+
+def test_it_runs_inside_a_compiled_function(ctc, torch):
+    acts, *rest = ctc_batch(20, 4, 6, 5)
+    loss = torch.compile(lambda x: ctc()(x + 0, *rest), backend="eager")(acts.requires_grad_())
+    loss.backward()
+    assert_matches_pytorch(loss, acts.grad, acts, *rest)
+
+
 def test_a_second_derivative_is_refused(ctc, torch):
     acts, *rest = ctc_batch(20, 4, 6, 5)
     (grads,) = torch.autograd.grad(ctc()(acts.requires_grad_(), *rest) ** 2, acts, create_graph=True)

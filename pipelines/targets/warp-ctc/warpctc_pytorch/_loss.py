@@ -1,5 +1,7 @@
 """The PyTorch module. On a short batch this file takes longer than the kernels, so it spares calls."""
 
+import sys
+
 import torch
 
 from ._library import ORIGINAL_KERNELS, Batch, InvalidValueError, Lengths, ManyLengths, borrow_openmp_threads
@@ -7,6 +9,7 @@ from ._library import ORIGINAL_KERNELS, Batch, InvalidValueError, Lengths, ManyL
 borrow_openmp_threads()  # PyTorch has loaded them by now.
 
 _CPU = torch.device("cpu")
+_LARGEST_FLOAT = torch.finfo(torch.float32).max
 _MANY_LENGTHS = 32  # For fewer, a list takes less time than a call of the library.
 
 
@@ -25,12 +28,18 @@ class CTCLoss(torch.nn.Module):
 
     def forward(self, acts, labels, act_lens, label_lens):
         """`acts` is (time, batch, alphabet), before softmax. `labels` holds the labels end to end."""
-        is_usable = torch.is_tensor(acts) and (acts.is_cuda or acts.device.type == "cpu")
+        # torch.compile would free a tensor as soon as we had its address. Keeping it out imports it, which
+        # takes seconds, so that is done only in a process that has it.
+        run = CTCLoss._outside_compiler if "torch._dynamo" in sys.modules else CTCLoss._checked_loss
+        return run(self, acts, labels, act_lens, label_lens)
+
+    def _checked_loss(self, acts, labels, act_lens, label_lens):
+        is_usable = isinstance(acts, torch.Tensor) and (acts.is_cuda or acts.device.type == "cpu")
         if not is_usable or not acts.is_floating_point():
             raise TypeError("acts must be a floating-point tensor on the CPU or a CUDA device.")
         if acts.is_cuda and acts.get_device() != torch.cuda.current_device():
             with torch.cuda.device(acts.device):
-                return CTCLoss.forward(self, acts, labels, act_lens, label_lens)
+                return CTCLoss._checked_loss(self, acts, labels, act_lens, label_lens)
 
         act_lens = _lengths("act_lens", act_lens)
         label_lens = _lengths("label_lens", label_lens)
@@ -57,6 +66,8 @@ class CTCLoss(torch.nn.Module):
             return loss / max(1, act_lens.total)
         return loss / batch.size if self.size_average else loss
 
+    _outside_compiler = getattr(torch, "_disable_dynamo", lambda method: method)(_checked_loss)
+
 
 class _Loss(torch.autograd.Function):
     @staticmethod
@@ -80,9 +91,11 @@ class _Loss(torch.autograd.Function):
 
 
 def _scale(ctx, grad_output):
+    if not ctx.grads.is_cuda:
+        return ctx.grads * grad_output
     factor = grad_output.squeeze()  # With no dimension, a CPU tensor needs no copy to the GPU.
-    device = ctx.grads.get_device() if ctx.grads.is_cuda else None
-    if device is None or (ctx.side_stream is None and _stream_handle(device) == 0):
+    device = ctx.grads.get_device()
+    if ctx.side_stream is None and _stream_handle(device) == 0:
         return ctx.grads * factor
 
     # The loss is a CPU tensor, so autograd does not order this product against other streams.
@@ -98,7 +111,10 @@ def _compute(acts, labels, batch, grads):
     workspace = acts.new_empty(size, dtype=torch.uint8)
     grads_address = None if grads is None else grads.data_ptr()
     costs = batch.costs(acts.data_ptr(), grads_address, labels.data_ptr(), workspace.data_ptr(), wait=False)
-    return torch.tensor([sum(costs)], dtype=torch.float32, device=_CPU)
+    total = sum(costs)
+    if total > _LARGEST_FLOAT:
+        total = float("inf")  # `full` would refuse it
+    return torch.full((1,), total, dtype=torch.float32, device=_CPU)
 
 
 def _stream_handle(device):
@@ -116,7 +132,8 @@ def _lengths(name, values):
 
 
 def _integers(name, values):
-    values = torch.as_tensor(values, device=_CPU)
+    if not isinstance(values, torch.Tensor) or values.device != _CPU:
+        values = torch.as_tensor(values, device=_CPU)
     if values.dim() != 1 or values.is_floating_point() and values.numel():
         raise TypeError(f"{name} must be 1-D integers, not {values.dtype} of shape {tuple(values.shape)}.")
     return values

@@ -88,16 +88,17 @@ inline void take_utterances(void* shared_job) {
 // `allowed_threads` of 0 means one for each core.
 inline void compute_on_cpu(const Batch& batch, void* workspace, unsigned allowed_threads) {
     // Rough times in nanoseconds, to judge how many threads will earn their start.
-    constexpr double PER_ACTIVATION = 1, PER_POSITION = 6, PER_FRAME = 30, PER_THREAD = 50000;
+    constexpr double PER_ACTIVATION = 1, PER_COLUMN = 30, PER_POSITION = 6, PER_FRAME = 100;
+    const double per_thread = borrowed_pool() ? 10000 : 50000;  // A pool's threads are there already.
     const Shape& shape = batch.shape;
-    const double softmax_time = columns_in(shape) * (PER_FRAME + PER_ACTIVATION * shape.alphabet);
+    const double softmax_time = columns_in(shape) * (PER_COLUMN + PER_ACTIVATION * shape.alphabet);
     double sweep_time = 0;
     for (const Utterance& utterance : batch.utterances)
         sweep_time += utterance.frames * (PER_FRAME + PER_POSITION * utterance.length);
 
     if (allowed_threads == 0) allowed_threads = std::thread::hardware_concurrency();
-    const double for_softmax = std::min(softmax_time / PER_THREAD, double(allowed_threads));
-    const double for_sweeps = std::min({sweep_time / PER_THREAD, double(shape.size), double(allowed_threads)});
+    const double for_softmax = std::min(softmax_time / per_thread, double(allowed_threads));
+    const double for_sweeps = std::min({sweep_time / per_thread, double(shape.size), double(allowed_threads)});
     Arena arena(workspace);
     CpuJob job(batch, arena);
     run_on_threads(take_columns, &job, unsigned(for_softmax), allowed_threads);
