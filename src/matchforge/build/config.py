@@ -42,6 +42,7 @@ def expression_context(
         "version": Version(version),
         "source": source,
         "features": {name: (features or {}).get(name, False) for name in target.spec.features},
+        "extended": len(target.paths) > 1,
         "arch": arch,
         "cmake_arch": ";".join(map(_cmake_arch, arch)),
     }
