@@ -49,6 +49,7 @@ unresolved-symbol:
   - ["ptxas fatal   : Unresolved extern function '_Z1gv'", -rdc=true]
   - ["LINK : fatal error LNK1561: entry point must be defined", /DLL]
 duplicate-symbol:
+  - ["FAILED: CMakeFiles/cuda.dir/unity/cuda_2.cu.o\nsplit.cu(17): error: variable \"ort::kThreads\" has already been defined", ort::kThreads, MATCHFORGE_UNITY]
   - ["b.obj : error LNK2005: counter already defined in a.obj", define counter]
   - ["/usr/bin/ld: b.o:(.data+0x0): multiple definition of `counter'; a.o:(.data+0x0): first defined here", define counter]
 cxx-abi:

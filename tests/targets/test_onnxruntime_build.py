@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses linux-cpu"
 
 
 @pytest.mark.system
-def test_it_configures_with_hardening_and_no_warning_as_error(tmp_path):
+def test_it_configures_in_batches_with_hardening_and_no_warning_as_error(tmp_path):
     executor, plan = HostExecutor(), plan_of("onnxruntime", source="debian")
     plan, paths = fetch_plan(plan, Options(), executor.needs(plan))
     steps = [command for command in plan.commands if command.name == "configure"]
@@ -32,8 +32,11 @@ def test_it_configures_with_hardening_and_no_warning_as_error(tmp_path):
         fill_work_directory(plan, plan.sources, paths, work)
         executor.run(job)
         graph = (work / "build/Release/build.ninja").read_text()
+        batches = {path.name: path.read_text() for path in (work / "build/Release/unity").iterdir()}
     assert "build onnxruntime_pybind11_state.so" in graph and "cmake_pch.hxx.pch" in graph
-    flags = graph.partition("/core/session/inference_session.cc.o: ")[2].partition("\n\n")[0].split()
+    (batch,) = [name for name, text in batches.items() if "<core/session/inference_session.cc>" in text]
+    assert "/inference_session.cc.o" not in graph and "/cord.cc.o" not in graph
+    flags = graph.partition(f"/unity/{batch}.o: ")[2].partition("\n\n")[0].split()
     assert "-fstack-protector-strong" in flags and "-Werror" not in flags
 
 

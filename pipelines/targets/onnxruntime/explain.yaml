@@ -113,3 +113,11 @@
   cause: '{source|The source} does not fit {name} of the ONNX that it is compiled with. Each onnxruntime release needs one release of ONNX.'
   fix: Build with the ONNX that its source pins, and keep an installed one off the include path.
   source: github.com/microsoft/onnxruntime/issues/10877
+- kind: duplicate-symbol
+  weight: 80
+  match: 'error: redefinition of <quote>(?P<name>\w+)|error: \w+( template)? <quote>(?P<name>[^"]+)" has already been defined'
+  with: 'FAILED: .*/unity/\w+_\d+\.c'
+  cleared_by: <built>
+  cause: '{name} is defined twice. onnxruntime''s files are compiled in batches, so two files that each have their own {name} clash.'
+  fix: 'Rename one of them. Or build a target that extends onnxruntime and leaves MATCHFORGE_UNITY unset, which compiles each file alone.'
+  source: the messages of clang and nvcc

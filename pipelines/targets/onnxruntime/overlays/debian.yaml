@@ -11,7 +11,7 @@ sources:
       - {name: date, into: date, debian: pool/main/h/howardhinnant-date/howardhinnant-date_3.0.3+ds.orig.tar.xz}
       - {name: gsl, into: gsl, debian: pool/main/m/ms-gsl/ms-gsl_4.0.0.orig.tar.gz}
       - {name: json, into: json, debian: pool/main/n/nlohmann-json3/nlohmann-json3_3.11.3.orig.tar.gz}
-      - {name: onnx, into: onnx, debian: pool/main/o/onnx/onnx_1.17.0.orig.tar.gz}
+      - {name: onnx, into: onnx, debian: pool/main/o/onnx/onnx_1.17.0.orig.tar.gz, exclude: ["*/onnx/backend/test"]}
       - {name: protobuf, into: protobuf, debian: pool/main/p/protobuf/protobuf_3.21.12.orig.tar.gz}
       - {name: re2, into: re2, debian: pool/main/r/re2/re2_20240702.orig.tar.gz}
       - {name: safeint, into: safeint, debian: pool/main/s/safeint/libsafeint-dev_3.0.28a+dfsg-4_all.deb}
@@ -35,6 +35,7 @@ sources:
       - {file: patches/build-info.patch}
       - {file: patches/count-cores.patch}
       - {file: patches/no-example-models.patch}
+      - {file: patches/strided-copy.patch, when: os == 'linux'}
       - {dir: cutlass/cutlass_library/source, file: patches/cutlass-cuda13.patch, when: cuda >= '13'}
       - {dir: cudnn_frontend, file: patches/cudnn-frontend-cuda13.patch, when: cuda >= '13'}
       - {file: patches/tensorrt-version.patch, when: features.tensorrt}
@@ -43,6 +44,8 @@ steps:
   configure:
     defines:
       CMAKE_PROJECT_onnxruntime_INCLUDE: "{{ recipe }}/cmake/project.cmake"
+      # A team's own files or options could clash in a batch, or need what we leave out.
+      MATCHFORGE_UNITY: {value: ON, when: os == 'linux' and not extended}
       onnxruntime_ENABLE_CPUINFO: OFF
       safeint_SOURCE_DIR: "{{ work }}/safeint/usr/include/safeint"
       FETCHCONTENT_FULLY_DISCONNECTED: ON
@@ -51,7 +54,7 @@ steps:
       FETCHCONTENT_SOURCE_DIR_CUTLASS: "{{ work }}/cutlass/cutlass_library/source"
       FETCHCONTENT_SOURCE_DIR_DATE: "{{ work }}/date"
       FETCHCONTENT_SOURCE_DIR_DLPACK: "{{ work }}/dlpack"
-      FETCHCONTENT_SOURCE_DIR_EIGEN: "{{ work }}/eigen"
+      FETCHCONTENT_SOURCE_DIR_EIGEN: "{{ recipe }}/packaged/eigen"
       FETCHCONTENT_SOURCE_DIR_FLATBUFFERS: "{{ work }}/flatbuffers"
       FETCHCONTENT_SOURCE_DIR_GSL: "{{ work }}/gsl"
       FETCHCONTENT_SOURCE_DIR_MICROSOFT_WIL: {value: "{{ recipe }}/packaged/wil", when: os == 'windows'}
