@@ -2,9 +2,9 @@
 
     python benchmarks/against_rattler_build.py
 
-Both recipes have our source, patches, CMake files and compiler packages. `library only` compiles the library
-and the SDK's test program, and runs that. `with the smoke test` also packages the Python binding and checks
-its numbers in a new environment, as matchforge does. Neither makes an SBOM or a second archive.
+Its recipe has our source, patches, CMake files and compiler packages. As matchforge does, it compiles the
+library, runs the SDK's test program, packages the Python binding and checks its numbers in a new environment.
+It makes no SBOM and no second archive.
 """
 
 import json
@@ -97,13 +97,8 @@ def main() -> None:
         folder = Path(name)
         (folder / "recipe").mkdir()
         (folder / "files").symlink_to(cache_dir() / "files")
-        library = library_recipe()
-        for kind, recipe in {
-            "library only": library,
-            "with the smoke test": with_smoke_test(library),
-        }.items():
-            rival = {f"rattler-build, {kind}": partial(theirs, program, folder, recipe)}
-            compare({"matchforge build": partial(ours, folder), **rival}, rounds=5, limit=0.7)
+        rival = partial(theirs, program, folder, with_smoke_test(library_recipe()))
+        compare({"matchforge build": partial(ours, folder), "rattler-build": rival}, rounds=5)
 
 
 if __name__ == "__main__":

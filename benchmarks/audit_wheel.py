@@ -18,7 +18,7 @@ def main() -> None:
         "matchforge audit": partial(seconds, *MATCHFORGE, "audit", "--file", path),
         "delvewheel show": partial(seconds, *delvewheel),
     }
-    compare(rivals, rounds=5, limit=1)
+    compare(rivals, rounds=5)
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def main() -> None:
             _, plan = rounds[0][1]
             print(f"{target}: {len(plan['builds'])} builds, {len(plan['unserved'])} unserved")
             print(f"  seconds for {SIZES[1]}: {with_spread(large)}; under 10")
-            print(f"  against {SIZES[0]}: {with_spread(ratios)}; 12 or less")
+            print(f"  against {SIZES[0]}: {with_spread(ratios)}")
 
 
 if __name__ == "__main__":

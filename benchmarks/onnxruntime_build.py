@@ -1,9 +1,10 @@
-"""What an onnxruntime build costs: cold, warm, for a further Python, and with nothing to do.
+"""What an onnxruntime build costs: cold, warm, for a further Python, after an edit, and with nothing to do.
 
     python benchmarks/onnxruntime_build.py RESULTS [STAGE...]
 
 RESULTS keeps the figures and the artifacts, so stages can be run one by one. The cold stage needs a
-MATCHFORGE_CACHE whose compiler cache holds no onnxruntime, and checks that.
+MATCHFORGE_CACHE whose compiler cache holds no onnxruntime, and checks that. `edit` adds a line to one file of
+a local copy of the source and builds that, for each of EDITED in turn.
 """
 
 import json
@@ -15,8 +16,20 @@ import sys
 import time
 from pathlib import Path
 
+from matchforge.archives.unpack import unpack
+from matchforge.build.plan import make_plan
+from matchforge.build.request import Request
+from matchforge.build.resolver import Resolver
+from matchforge.inputs.fetch import fetch
+
 INVOKE = str(Path(sys.executable).with_name("invoke"))
 OWN_STEPS = {"fetch", "toolchain", "unpack", "package", "smoke"}  # the others run the target's commands
+EDITED = (
+    "core/optimizer/gelu_fusion.cc",  # compiled alone
+    "core/session/inference_session.cc",  # in a batch of middling size
+    "core/providers/cpu/tensor/concat.cc",  # in the slowest batch
+    "core/providers/cpu/math/element_wise_ops.cc",  # the slowest file
+)
 
 
 def cpu_seconds() -> float:
@@ -31,30 +44,37 @@ def timed(*arguments: str) -> dict:
     return build | {"wall": time.perf_counter() - wall, "cpu": cpu_seconds() - cpu}
 
 
-def build(out: Path, python: str = "3.12") -> dict:
-    choices = [
-        "--target",
-        "onnxruntime",
-        "--toolchain",
-        "linux-cpu",
-        "--source",
-        "debian",
-        "--python",
-        python,
-    ]
+def build(out: Path, python: str = "3.12", source: str = "debian") -> dict:
+    choices = ["--target", "onnxruntime", "--toolchain", "linux-cpu", "--source", source, "--python", python]
     return timed("build", *choices, "--out", str(out), "--json")
 
 
-def fresh_build(out: Path, python: str = "3.12") -> dict:
+def fresh_build(out: Path, python: str = "3.12", source: str = "debian") -> dict:
     shutil.rmtree(out, ignore_errors=True)
-    return build(out, python)
+    return build(out, python, source)
 
 
 def cold(folder: Path) -> dict:
     result = fresh_build(folder / "cold")
-    if result["compiler_cache"]["hits"] > result["compiler_cache"]["misses"] / 20:
+    if result["compiler_cache"]["hits"] > result["compiler_cache"]["misses"] / 10:  # Some files are empty.
         sys.exit("The compiler cache was not cold. Set MATCHFORGE_CACHE to a new directory.")
     return result
+
+
+def edit(folder: Path) -> dict:
+    plan = make_plan(Resolver().choose(Request("onnxruntime", "linux-cpu", "3.12", source="debian")))
+    archive, tree = plan.sources[0].identity(), folder / "source"
+    shutil.rmtree(tree, ignore_errors=True)
+    unpack(fetch([archive])[archive], tree)
+    results = {}
+    for name in EDITED:
+        file = tree / "onnxruntime" / name
+        original = file.read_bytes()
+        # A number that no earlier run has left in the compiler cache.
+        file.write_bytes(original + f"\nlong edited_at() {{ return {time.time_ns()}; }}\n".encode())
+        results[name] = fresh_build(folder / "edit", source=f"debian={tree}")
+        file.write_bytes(original)
+    return results
 
 
 def nothing_to_do(folder: Path) -> dict:
@@ -67,6 +87,7 @@ STAGES = {
     "cold": cold,
     "warm": lambda folder: fresh_build(folder / "warm"),
     "python": lambda folder: fresh_build(folder / "python", "3.11"),
+    "edit": edit,
     "nothing": nothing_to_do,
 }
 
@@ -83,6 +104,9 @@ def report(results: dict) -> None:
             print(f"warm: {warm['cpu']:.0f} CPU-s = {first['cpu'] / warm['cpu']:.1f} times less")
         if python := results.get("python"):
             print(f"a further Python: {python['cpu']:.0f} CPU-s = {python['cpu'] / first['cpu']:.1%} of cold")
+        for name, edited in results.get("edit", {}).items():
+            share, misses = edited["cpu"] / first["cpu"], edited["compiler_cache"]["misses"]
+            print(f"an edit of {name}: {edited['cpu']:.0f} CPU-s = {share:.1%} of cold; {misses} compiled")
     if idle := results.get("nothing"):
         ratio = idle["wall"] / idle["version"]
         print(f"nothing to do: {idle['wall']:.2f} s = {ratio:.2f} times `invoke --version`")

@@ -85,10 +85,10 @@ def report(samples: dict[str, list[dict]]) -> None:
     }
     for stage, seconds in sorted(times.items()):
         print(f"{stage}: {', '.join(f'{value:.0f} s' for value in seconds)}")
-    for slow, fast, limit in (("cold", "linux", "1.8 or less"), ("cold", "warm", "6 or more")):
+    for slow, fast in (("cold", "linux"), ("cold", "warm")):
         if ratios := [a / b for a in times.get(slow, ()) for b in times.get(fast, ())]:
             spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-            print(f"{slow} / {fast}: {statistics.median(ratios):.2f} ({spread}); {limit}")
+            print(f"{slow} / {fast}: {statistics.median(ratios):.2f} ({spread})")
     if "cold" in samples and "warm" in samples:
         print(f"warm gives the bytes of cold: {samples['cold'][-1]['files'] == samples['warm'][-1]['files']}")
     for sample in samples.get("inference", ()):

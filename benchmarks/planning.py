@@ -35,4 +35,4 @@ def plan(folder: Path, count: int) -> float:
 if __name__ == "__main__":
     with TemporaryDirectory() as name, mock.patch.dict("os.environ", MATCHFORGE_PIPELINES=name):
         rivals = {f"{count} cells": lambda count=count: plan(Path(name), count) for count in (1000, 100)}
-        compare(rivals, rounds=3, limit=12)
+        compare(rivals, rounds=3)

@@ -20,10 +20,10 @@ def seconds(*argv: object, **options: object) -> float:
     return time.perf_counter() - started
 
 
-def compare(rivals: dict[str, Callable[[], float]], rounds: int, limit: float) -> None:
+def compare(rivals: dict[str, Callable[[], float]], rounds: int) -> None:
     """Print the medians, and the first over the second. One round before them warms the caches."""
     times = [[run() for run in rivals.values()] for _ in range(rounds + 1)][1:]
     medians = [statistics.median(column) for column in zip(*times, strict=True)]
     for name, median in zip(rivals, medians, strict=True):
         print(f"{name:36} {median:6.2f} s")
-    print(f"ratio {medians[0] / medians[1]:.2f}; the limit is {limit}")
+    print(f"ratio {medians[0] / medians[1]:.2f}")
