@@ -1,9 +1,7 @@
 """The work directory: fresh for every build, holding the patched sources and the target's own files."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -77,17 +75,9 @@ def fill_work_directory(
         fingerprint = copy_entry("file", file, work / "recipe" / name, for_windows=for_windows)
         if fingerprint != target.recipe_fingerprints[name]:
             raise changed_since_planning(file)
-
-    def extract_all(downloads: list[Download]) -> None:
-        for download in downloads:
-            extract_input(download, paths[download.identity()], work, for_windows=for_windows)
-
-    # Inputs for one top directory may overlap, so they keep their order. The others unpack in parallel.
-    by_directory: dict[str, list[Download]] = defaultdict(list)
+    # Not in threads: on many small files they mostly wait for each other, and double the CPU time.
     for source in sources:
-        by_directory[source.into.split("/")[0]].append(source)
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(extract_all, by_directory.values()))
+        extract_input(source, paths[source.identity()], work, for_windows=for_windows)
     for patch in plan.patches:
         apply_patch(work / patch.file, work / patch.directory)
     before_step(plan, work)
