@@ -32,7 +32,7 @@ combine(onnxruntime_providers ROOT "${ONNXRUNTIME_ROOT}"
     core/providers/cpu/tensor/
     core/
   ALONE
-    cpu_contrib_kernels cpu_execution_provider element_wise_ops reduction_ops
+    cast_op cpu_contrib_kernels cpu_execution_provider element_wise_ops reduction_ops
     deep_cpu_attn_lstm greedy_search_parameters isinf matmul_integer quant_gemm)
 
 combine(onnx ROOT "${onnx_SOURCE_DIR}"

@@ -3,15 +3,24 @@ sources:
   debian:
     versions:
       1.21.0: {name: onnxruntime, debian: pool/main/o/onnxruntime/onnxruntime_1.21.0+dfsg.orig.tar.xz}
-    files:
+    files:  # What is excluded is a third of the files, and no build reads it.
       - {name: abseil, into: abseil, debian: pool/main/a/abseil/abseil_20240722.0.orig.tar.gz}
       - {name: dlpack, into: dlpack, debian: pool/main/d/dlpack/dlpack_1.0.orig.tar.gz}
       - {name: eigen, into: eigen, debian: pool/main/e/eigen3/eigen3_3.4.0.orig.tar.bz2}
-      - {name: flatbuffers, into: flatbuffers, debian: pool/main/f/flatbuffers/flatbuffers_23.5.26+dfsg.orig.tar.xz}
+      - name: flatbuffers
+        into: flatbuffers
+        debian: pool/main/f/flatbuffers/flatbuffers_23.5.26+dfsg.orig.tar.xz
+        exclude: ["*/tests/*"]
       - {name: date, into: date, debian: pool/main/h/howardhinnant-date/howardhinnant-date_3.0.3+ds.orig.tar.xz}
       - {name: gsl, into: gsl, debian: pool/main/m/ms-gsl/ms-gsl_4.0.0.orig.tar.gz}
-      - {name: json, into: json, debian: pool/main/n/nlohmann-json3/nlohmann-json3_3.11.3.orig.tar.gz}
-      - {name: onnx, into: onnx, debian: pool/main/o/onnx/onnx_1.17.0.orig.tar.gz, exclude: ["*/onnx/backend/test"]}
+      - name: json
+        into: json
+        debian: pool/main/n/nlohmann-json3/nlohmann-json3_3.11.3.orig.tar.gz
+        exclude: ["*/docs/*", "*/tests/*"]
+      - name: onnx
+        into: onnx
+        debian: pool/main/o/onnx/onnx_1.17.0.orig.tar.gz
+        exclude: ["*/backend/test/*"]
       - {name: protobuf, into: protobuf, debian: pool/main/p/protobuf/protobuf_3.21.12.orig.tar.gz}
       - {name: re2, into: re2, debian: pool/main/r/re2/re2_20240702.orig.tar.gz}
       - {name: safeint, into: safeint, debian: pool/main/s/safeint/libsafeint-dev_3.0.28a+dfsg-4_all.deb}
