@@ -14,6 +14,7 @@ from matchforge.build.request import Options
 from matchforge.build.workspace import fill_work_directory, work_directory
 
 BUILD_DIRECTORY = "build/Release"
+GENERATORS = r"gen_proto\.py|bin/protoc |gen_def\.py"
 
 
 def without(plan: BuildPlan, *prefixes: str) -> BuildPlan:
@@ -46,7 +47,7 @@ def cpu_seconds(job: CompileJob, *lines: str) -> list[float]:
     """Run shell lines in the build directory. The shell times each, as the other side is running too."""
     times = job.work / "tmp/times"
     times.unlink(missing_ok=True)
-    timed = [f"{{ time {line} 2>&1; }} 2>> ../../tmp/times" for line in lines]
+    timed = [f"{{ time {{ {line}; }} 2>&1; }} 2>> ../../tmp/times" for line in lines]
     (job.work / "tmp/timed.sh").write_text("\n".join(["set -e", "TIMEFORMAT='%U %S'", *timed]))
     run(job, Command("compile", ("bash", "<work>/tmp/timed.sh"), f"<work>/{BUILD_DIRECTORY}", {}))
     return [sum(map(float, line.split())) for line in times.read_text().splitlines()]
@@ -57,7 +58,7 @@ def compile_commands(job: CompileJob) -> dict[str, str]:
     build = job.work / BUILD_DIRECTORY
     cpu_seconds(job, "ninja -t commands > commands.txt")
     lines = (build / "commands.txt").read_text().splitlines()
-    cpu_seconds(job, *(f"({line})" for line in lines if "protoc" in line or "gen_def.py" in line))
+    cpu_seconds(job, *(f"({line})" for line in lines if re.search(GENERATORS, line)))
     commands = {
         re.findall(r" -o (\S+)", line)[0]: line for line in lines if " -c " in line and " -MF " in line
     }

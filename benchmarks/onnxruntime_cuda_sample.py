@@ -49,7 +49,7 @@ def main() -> None:
         groups = [" && ".join(plain_commands[file] for file in files) for files in sample.values()]
         with ThreadPoolExecutor() as pool:
             our_side = pool.submit(cpu_seconds, batched, *(batched_commands[source] for source in sample))
-            theirs = cpu_seconds(plain, *(f"({group})" for group in groups))
+            theirs = cpu_seconds(plain, *groups)
             ours = our_side.result()
     for (source, files), mine, other in zip(sample.items(), ours, theirs, strict=True):
         print(
