@@ -17,10 +17,11 @@ import time
 from pathlib import Path
 
 from matchforge.archives.unpack import unpack
-from matchforge.build.plan import make_plan
+from matchforge.build.plan import BuildPlan, make_plan
 from matchforge.build.request import Request
 from matchforge.build.resolver import Resolver
 from matchforge.inputs.fetch import fetch
+from matchforge.toolchain.install import install
 
 INVOKE = str(Path(sys.executable).with_name("invoke"))
 OWN_STEPS = {"fetch", "toolchain", "unpack", "package", "smoke"}  # the others run the target's commands
@@ -44,12 +45,18 @@ def timed(*arguments: str) -> dict:
     return build | {"wall": time.perf_counter() - wall, "cpu": cpu_seconds() - cpu}
 
 
+def plan_for(python: str) -> BuildPlan:
+    return make_plan(Resolver().choose(Request("onnxruntime", "linux-cpu", python, source="debian")))
+
+
 def build(out: Path, python: str = "3.12", source: str = "debian") -> dict:
     choices = ["--target", "onnxruntime", "--toolchain", "linux-cpu", "--source", source, "--python", python]
     return timed("build", *choices, "--out", str(out), "--json")
 
 
 def fresh_build(out: Path, python: str = "3.12", source: str = "debian") -> dict:
+    # In this process, so that downloading and installing a toolchain does not count as the build's CPU time.
+    install(plan_for(python).components)
     shutil.rmtree(out, ignore_errors=True)
     return build(out, python, source)
 
@@ -62,8 +69,7 @@ def cold(folder: Path) -> dict:
 
 
 def edit(folder: Path) -> dict:
-    plan = make_plan(Resolver().choose(Request("onnxruntime", "linux-cpu", "3.12", source="debian")))
-    archive, tree = plan.sources[0].identity(), folder / "source"
+    archive, tree = plan_for("3.12").sources[0].identity(), folder / "source"
     shutil.rmtree(tree, ignore_errors=True)
     unpack(fetch([archive])[archive], tree)
     results = {}
