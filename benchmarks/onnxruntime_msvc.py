@@ -95,7 +95,7 @@ def report(samples: dict[str, list[dict]]) -> None:
         low, middle, high = statistics.quantiles(ours / official for ours, official in sample["seconds"])
         ours, official = (statistics.median(side) * 1e3 for side in zip(*sample["seconds"], strict=True))
         spread = f"quartiles {low:.3f} and {high:.3f}"
-        print(f"inference: {ours:.0f} ms / {official:.0f} ms: {middle:.3f} ({spread}); 1.05 or less")
+        print(f"inference: {ours:.0f} ms / {official:.0f} ms: {middle:.3f} ({spread})")
         print(f"largest difference among {sample['values']} output values: {sample['difference']:.1e}")
 
 

@@ -81,5 +81,6 @@ def test_a_teams_target_gets_batches_only_if_it_asks(project, defines, expected)
 
 def test_the_shipped_target_gets_batches_where_they_have_been_built():
     assert unity_of(plan_for("linux-cpu", source="debian")) == ["ON"]
+    assert unity_of(plan_for("windows-cpu", source="debian")) == ["ON"]
     assert unity_of(plan_for("linux-cpu", source="upstream")) == []
     assert unity_of(plan_for("windows-cuda13", source="debian")) == []

@@ -1,5 +1,6 @@
 """The shipped recipes, with the real cl.exe, link.exe and nvcc.exe."""
 
+import io
 import json
 import re
 import zipfile
@@ -9,6 +10,7 @@ import pytest
 from support.cli import matchforge
 from support.sample import write
 
+from matchforge.diagnose.explain import explain_stream
 from matchforge.files import hash_file
 from matchforge.smoke.record import read_records
 from matchforge.spec.manifest import read_manifest
@@ -75,3 +77,23 @@ def test_onnxruntime_configures_with_cuda():
     assert "--frandom-seed=core/providers/cuda/math/softmax_impl.cu" in rules
     assert re.search(r"cuda-\w+\\lib\\x64\\cublasLt.lib", rules) and "cudnn.lib" in rules
     assert "/Zi" not in rules and "java" not in rules.partition("libprotoc.lib:")[2].partition("\n")[0]
+
+
+def test_explain_names_a_clash_in_one_of_onnxruntimes_batches():
+    clashes = {
+        "size": ("static int size = 4;", "static int size = 8;"),
+        "count": ("static int count;", "static int count;"),
+        "scale": ("static int scale;", "static float scale;"),
+        "Block": ("namespace { struct Block {}; }", "namespace { struct Block {}; }"),
+        "Fuse": ("static void Fuse(int) {}", "static void Fuse(int) {}"),
+    }
+    rules = ["rule cl", "  command = cl /nologo /c $in"]
+    for name, (first, second) in clashes.items():
+        write(f"unity/{name}_1.cc", f"namespace ort {{\n{first}\n{second}\n}}\n")
+        rules.append(f"build ort.dir/unity/{name}_1.cc.obj: cl unity/{name}_1.cc")
+    write("build.ninja", "\n".join(rules) + "\n")
+    run = ("run", "--toolchain", "windows-cpu", "--executor", "wine", "--", "ninja", "-k0")
+    logs = re.split("(?=FAILED: )", matchforge(*run, expect=2).stdout)[1:]
+    findings = [explain_stream(io.BytesIO(log.encode()))[0] for log in logs]
+    assert {finding.cause.partition(" is defined twice")[0] for finding in findings} == set(clashes)
+    assert all("MATCHFORGE_UNITY" in finding.fix for finding in findings)

@@ -115,9 +115,11 @@
   source: github.com/microsoft/onnxruntime/issues/10877
 - kind: duplicate-symbol
   weight: 80
-  match: 'error: redefinition of <quote>(?P<name>\w+)|error: \w+( template)? <quote>(?P<name>[^"]+)" has already been defined'
+  match:
+    - 'error: redefinition of <quote>(?P<name>\w+)|error: \w+( template)? <quote>(?P<name>[^"]+)" has already been defined'
+    - 'error C(2011|2086|237[14]): .*?(?P<name>\w+)'': |error C2084: .*?(?P<name>\w+)\('
   with: 'FAILED: .*/unity/\w+_\d+\.c'
   cleared_by: <built>
   cause: '{name} is defined twice. onnxruntime''s files are compiled in batches, so two files that each have their own {name} clash.'
   fix: 'Rename one of them. Or build a target that extends onnxruntime and leaves MATCHFORGE_UNITY unset, which compiles each file alone.'
-  source: the messages of clang and nvcc
+  source: the messages of clang, MSVC and nvcc

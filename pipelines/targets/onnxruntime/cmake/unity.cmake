@@ -44,6 +44,8 @@ function(combine target)
     endif()
   endforeach()
   set_property(TARGET ${target} PROPERTY SOURCES ${files})
+  # A batch can have more sections than an ordinary object file of MSVC's holds.
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/bigobj>")
 endfunction()
 
 function(has_own_flags target path result)

@@ -12,8 +12,12 @@ endfunction()
 foreach(library cord cord_internal cordz_functions cordz_handle cordz_info crc32c crc_cord_state crc_cpu_detect
     crc_internal flags_commandlineflag flags_config flags_internal flags_marshalling flags_private_handle_accessor
     flags_program_name flags_reflection)
-  leave_out(absl_${library} ".")
+  get_target_property(target absl::${library} ALIASED_TARGET)  # Its own name differs on Windows.
+  leave_out(${target} ".")
 endforeach()
 leave_out(flatbuffers ".")
+if(MSVC AND NOT onnxruntime_USE_FULL_PROTOBUF)
+  leave_out(libprotobuf "/google/protobuf/util/")
+endif()
 leave_out(onnx "/(inliner|version_converter)/|ir_pb_converter|interned_strings")
 set_property(TARGET onnxruntime_mlas_q4dq PROPERTY EXCLUDE_FROM_ALL ON)

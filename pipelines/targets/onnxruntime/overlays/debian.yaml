@@ -54,7 +54,7 @@ steps:
     defines:
       CMAKE_PROJECT_onnxruntime_INCLUDE: "{{ recipe }}/cmake/project.cmake"
       # A team's own files or options could clash in a batch, or need what we leave out.
-      MATCHFORGE_UNITY: {value: ON, when: os == 'linux' and not extended}
+      MATCHFORGE_UNITY: {value: ON, when: not extended and not (os == 'windows' and cuda)}
       onnxruntime_ENABLE_CPUINFO: OFF
       safeint_SOURCE_DIR: "{{ work }}/safeint/usr/include/safeint"
       FETCHCONTENT_FULLY_DISCONNECTED: ON
