@@ -1,5 +1,6 @@
 import logging
 import os
+from collections import Counter
 
 import pytest
 import support.tools  # This notes the shared cache before a test moves it.
@@ -9,6 +10,7 @@ from support.stores import cli  # noqa: F401
 pytest_plugins = ["support.wine"]
 
 OPTIONAL = ("system", "msvc", "full", "gpu")
+WEIGHTS = {"toolchain": 1, "system": 2, "msvc": 10, "full": 100}  # roughly, how long a test so marked takes
 # What `--fast` runs, less the tests that are marked `toolchain`.
 FAST = (
     "archives/*",
@@ -85,7 +87,15 @@ def pytest_collection_modifyitems(config, items):
         off.append("toolchain")
     left_out = [item for item in items if any(item.get_closest_marker(marker) for marker in off)]
     config.hook.pytest_deselected(items=left_out)
-    items[:] = [item for item in items if item not in left_out]
+    items[:] = slow_files_first([item for item in items if item not in left_out])
+
+
+def slow_files_first(items):
+    """A worker takes a whole file. A slow one at the end would leave the others idle."""
+    weights = Counter()
+    for item in items:
+        weights[item.path] += sum(WEIGHTS.get(marker.name, 0) for marker in item.iter_markers())
+    return sorted(items, key=lambda item: -weights[item.path])
 
 
 @pytest.fixture

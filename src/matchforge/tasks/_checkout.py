@@ -40,7 +40,8 @@ def test(
         raise PrerequisiteError("pytest is not installed.", "Run: pip install -e '.[test]'")
     groups = {"fast": fast, "system": system, "msvc": msvc, "full": full, "gpu": gpu}
     flags = [f"--{name}" for name, on in groups.items() if on]
-    argv = [sys.executable, "-m", "pytest", "-n", "auto", "--dist", "loadfile", "-k", match, *flags]
+    parallel = ["-n", "auto", "--dist", "loadfile", "--no-loadscope-reorder"]  # conftest.py orders the files.
+    argv = [sys.executable, "-m", "pytest", *parallel, "-k", match, *flags]
     passed = process.attach(argv, cwd=package_data("pipelines").parent, stdout=sys.stderr) == 0
     return Reply({"passed": passed}, "", 0 if passed else 1)
 
