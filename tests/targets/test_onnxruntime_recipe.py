@@ -8,6 +8,7 @@ import zipfile
 from itertools import product
 
 import pytest
+from support import ROOT
 from support.onnxruntime import configure_step, plan_for, real_tree, run_build_py
 from support.sample import plan_of, write
 
@@ -110,15 +111,14 @@ def test_the_parser_is_that_of_windows(tmp_path):
 
 def test_every_define_is_read_by_the_cmake_files(tmp_path):
     folder = real_tree() / "cmake"
-    text = "\n".join(
-        path.read_text(errors="replace") for path in (folder / "CMakeLists.txt", *folder.rglob("*.cmake"))
-    )
+    ours = ROOT / "pipelines/targets/onnxruntime/cmake/project.cmake"
+    files = (ours, folder / "CMakeLists.txt", *folder.rglob("*.cmake"))
+    text = "\n".join(path.read_text(errors="replace") for path in files)
     contents = re.findall(r"fetchcontent_declare\(\s*(\w+)", text, re.IGNORECASE)
     known = {
         *re.findall(r"\w+", re.sub(r"#.*", "", text)),
         *(f"FETCHCONTENT_SOURCE_DIR_{name.upper()}" for name in contents),
-        # Ours, then CMake's own.
-        "MATCHFORGE_WORK",
+        # CMake's own.
         "CMAKE_CUDA_COMPILER",
         "CMAKE_DISABLE_FIND_PACKAGE_Git",
         "CMAKE_FIND_USE_CMAKE_SYSTEM_PATH",
