@@ -8,6 +8,7 @@ noise. A process keeps the luck of its memory layout, so each is started several
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -15,6 +16,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 STARTS, PAIRS, WARM_UP = 8, 15, 2
+# The cores of a shared machine run at different speeds for seconds on end, so both wheels get the same one.
+ON_ONE_CORE = ("taskset", "--cpu-list", str(min(os.sched_getaffinity(0))))
 WORKER = """
 import json, sys, time
 sys.path.insert(0, sys.argv[1])
@@ -43,7 +46,8 @@ def install(requirement: str, folder: str) -> None:
 
 
 def worker(folder: str, model: str) -> subprocess.Popen:
-    return subprocess.Popen([sys.executable, "-c", WORKER, folder, model], stdin=-1, stdout=-1, text=True)
+    argv = [*ON_ONE_CORE, sys.executable, "-c", WORKER, folder, model]
+    return subprocess.Popen(argv, stdin=-1, stdout=-1, text=True)
 
 
 def infer(process: subprocess.Popen) -> tuple[float, list[float]]:

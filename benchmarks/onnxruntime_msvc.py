@@ -14,7 +14,7 @@ import sys
 import time
 from pathlib import Path
 
-from onnxruntime_inference import WORKER, infer
+from onnxruntime_inference import ON_ONE_CORE, WORKER, infer
 
 from matchforge.archives.unpack import unpack
 from matchforge.build import runner
@@ -29,7 +29,7 @@ from matchforge.toolchain.environment import Environment
 from matchforge.wine.prefix import private_prefix
 
 EXECUTORS = {"linux-cpu": "host", "windows-cpu": "wine"}
-ROUNDS = 40
+ROUNDS = 120
 # Windows counts CPU time in steps of 10 ms or more, and the whole output is compared, not the first token.
 WINDOWS_WORKER = WORKER.replace("process_time", "perf_counter").replace("output[:, 0]", "output")
 
@@ -67,8 +67,9 @@ def inference(results: Path, model: Path) -> dict:
                 *map(prefix.windows_path, (site, model)),
             ]
             start = prefix.launch(argv, "C:/", Environment({}, (), ()))
+            argv = [*ON_ONE_CORE, *start.argv]
             workers.append(
-                subprocess.Popen(start.argv, cwd=start.cwd, env=start.env, stdin=-1, stdout=-1, text=True)
+                subprocess.Popen(argv, cwd=start.cwd, env=start.env, stdin=-1, stdout=-1, text=True)
             )
         rounds = [[infer(worker) for worker in workers] for _ in range(ROUNDS + 3)][3:]
     (_, ours), (_, official) = rounds[0]
