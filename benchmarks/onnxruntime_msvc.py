@@ -30,8 +30,8 @@ from matchforge.wine.prefix import private_prefix
 
 EXECUTORS = {"linux-cpu": "host", "windows-cpu": "wine"}
 ROUNDS = 120
-# Windows counts CPU time in steps of 10 ms or more, and the whole output is compared, not the first token.
-WINDOWS_WORKER = WORKER.replace("process_time", "perf_counter").replace("output[:, 0]", "output")
+# Windows counts CPU time in steps of 10 ms or more.
+WINDOWS_WORKER = WORKER.replace("process_time", "perf_counter")
 
 
 def build(results: Path, toolchain: str, *, cold: bool) -> dict:
